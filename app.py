@@ -6,6 +6,7 @@ from pestvision.store.fields import list_fields
 from pestvision.store.gallery import photo_ids
 from pestvision.store.selection import PhotoFilter
 from pestvision.ui import choices
+from pestvision.ui.photos.undated import undated_notice
 from pestvision.ui.serving import server
 from pestvision.ui.week import overview
 from pestvision.ui.week.decisions import field_decisions
@@ -44,6 +45,7 @@ def page() -> None:
     else:
         back = {"field": choices.ALL_FIELDS}
         st.button("All fields", icon=":material/arrow_back:", type="tertiary", on_click=choices.remember, kwargs=back)
+        undated_notice(store, PhotoFilter(field_id=field_id))
         field_decisions(store, field_id, name, week)
 
 

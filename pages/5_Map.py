@@ -4,6 +4,7 @@ from pestvision.store.fields import list_fields
 from pestvision.store.selection import PhotoFilter
 from pestvision.ui.choices import choice_row, choose_grower, choose_section, of_grower
 from pestvision.ui.maps.placing import place_photos, unplaced_notice
+from pestvision.ui.photos.undated import undated_notice
 from pestvision.ui.week.photo_map import photo_map
 from pestvision.ui.week.pressure_map import pressure_map
 
@@ -25,3 +26,4 @@ else:
     else:
         photo_map(store, fields, grower)
     unplaced_notice(store, photos)
+    undated_notice(store, photos)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,17 +40,28 @@ def analyze(
 
 
 def import_photos(
-    paths: Paths, field: str | None = None, kind: Kind | None = None, move: bool = False, grower: str | None = None
+    paths: Paths,
+    field: str | None = None,
+    kind: Kind | None = None,
+    move: bool = False,
+    grower: str | None = None,
+    day: date | None = None,
 ) -> "list[Added | Failure]":
     """Store photos and queue them for analysis. A `field` is created if it is new; `grower` says whose it is.
 
     A photo that is already in another field has `stayed` there, unless it is to `move`.
+    `day` is for photos whose files give none. Without it they are `undated`, and count in no visit.
     """
-    return list(importing(paths, field, kind, move, grower))
+    return list(importing(paths, field, kind, move, grower, day))
 
 
 def importing(
-    paths: Paths, field: str | None, kind: Kind | None, move: bool = False, grower: str | None = None
+    paths: Paths,
+    field: str | None,
+    kind: Kind | None,
+    move: bool = False,
+    grower: str | None = None,
+    day: date | None = None,
 ) -> "Iterator[Added | Failure]":
     from pestvision.store.database import Store
     from pestvision.store.photos import add_photos, update_photos
@@ -61,7 +73,7 @@ def importing(
             from pestvision.store.fields import field_id  # It brings pandas along.
 
             details["field_id"] = field_id(store, field, grower)
-        for outcome in add_photos(store, read_paths(_several(paths), kind), Priority.IMPORT, **details):
+        for outcome in add_photos(store, read_paths(_several(paths), kind), Priority.IMPORT, day, **details):
             if move and not isinstance(outcome, Failure) and outcome.stayed:
                 update_photos(store, [outcome.id], **details)
                 outcome = replace(outcome, stayed=False)

@@ -3,6 +3,7 @@
 import signal
 import threading
 from contextlib import suppress
+from datetime import datetime
 from typing import Annotated, Any
 
 import typer
@@ -17,23 +18,31 @@ def import_photos(
     kind: KindOption = None,
     move: Annotated[bool, typer.Option("--move", help="Move photos that are in another field to --field.")] = False,
     grower: Annotated[str | None, typer.Option(metavar="NAME", help="Whose --field it is.")] = None,
+    day: Annotated[
+        datetime | None,
+        typer.Option("--date", formats=["%Y-%m-%d"], metavar="2026-06-30", help="The day of photos that give none."),
+    ] = None,
 ) -> None:
     """Store photos, and queue them for analysis."""
     from pestvision import api
     from pestvision.records import Failure
 
     chosen: Any = kind and kind.value
-    new, stayed = 0, []
+    new, undated, stayed = 0, 0, []
     with counting("Stored") as counted:
-        for outcome in api.importing(paths, field, chosen, move, grower):
+        for outcome in api.importing(paths, field, chosen, move, grower, day.date() if day else None):
             if isinstance(outcome, Failure):
                 counted.count(outcome.reason)
             else:
                 counted.count()
                 new += outcome.new
+                undated += outcome.undated
                 stayed += [outcome.name] * outcome.stayed
         for name in stayed:
             typer.echo(f"{name} is already in another field, and stays there. Add --move to move it.", err=True)
+        if undated:
+            advice = "Import them again with --date, or give them a day on the Photos page."
+            typer.echo(f"Photos with no day, which count in no field's figures yet: {undated}. {advice}", err=True)
         typer.echo(f"{new} added, {counted.done - new} already in the record.")
 
 
@@ -105,6 +114,8 @@ def status() -> None:
     typer.echo(f"Photos: {count_photos(store, PhotoFilter())}, {count_photos(store, failed)} of them failed")
     for photo in list_photos(store, failed, "added", limit=20):
         typer.echo(f"  {photo.error}")
+    if undated := count_photos(store, PhotoFilter(has_day=False)):
+        typer.echo(f"With no day, and so in no field's figures: {undated}")
     typer.echo(f"Waiting: {queue.waiting}" + (f", about {queue.seconds_left:.0f} s" if queue.seconds_left else ""))
     typer.echo(f"Workers: {queue.workers}" + (f", on {queue.device}" if queue.device else ""))
     if queue.problem:

@@ -1,13 +1,23 @@
-"""The date in a file's name, which is all that a forwarded photo or a screenshot has left of its day."""
+"""A photo's day. The date in its name is all that a forwarded photo or a screenshot has left of it."""
 
 import re
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import PureWindowsPath
 
 # The time may follow without a break: IMG20260615093012.jpg.
 _YEAR_FIRST = re.compile(r"(?<!\d)(20\d\d)([-_. ]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6}|\d{9})?(?!\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([-_.])(\d\d?)\2(20\d\d)(?!\d)")
+
+
+def latest_day() -> date:
+    """Tomorrow, which has begun in another time zone."""
+    return date.today() + timedelta(days=1)
+
+
+def day_of_photo(name: str, taken_at: datetime | None) -> date | None:
+    """None where the file does not say. A camera's clock that is set to the future says nothing."""
+    return taken_at.date() if taken_at and taken_at.date() <= latest_day() else day_in_name(name)
 
 
 def day_in_name(name: str) -> date | None:
@@ -24,4 +34,4 @@ def day_in_name(name: str) -> date | None:
     for parts in readings:
         with suppress(ValueError):
             days.add(date(*map(int, parts)))
-    return days.pop() if len(days) == 1 and max(days) <= date.today() + timedelta(days=1) else None
+    return days.pop() if len(days) == 1 and max(days) <= latest_day() else None

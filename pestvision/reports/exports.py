@@ -9,7 +9,6 @@ import shapely
 
 from pestvision.records import UNNAMED, InputError
 from pestvision.reports import darwin_core, formats, kml, season
-from pestvision.scouting.units import CATCHING
 from pestvision.store.database import Store
 from pestvision.store.farm.preferences import PER_HECTARE
 from pestvision.store.farm.stations import list_stations
@@ -43,7 +42,7 @@ class _Scope:
     @property
     def window(self) -> Window:
         everywhere = self.field_id is None and self.grower is None
-        return window_of(self.week, None if everywhere else tuple(self.fields.index.tolist()))
+        return window_of(self.week, None if everywhere else tuple(self.fields.index.tolist()), with_undated=True)
 
     def in_week(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[rows["date"].between(self.window.first or date.min, self.window.last or date.max)]
@@ -119,7 +118,7 @@ def _counts(scope: _Scope) -> pd.DataFrame:
         count=rows["count"].where(has_count),
         infested=rows["infested"].where((rows["unsplit"] == 0) & (rows["units"] > 0)),
         card_set_on=rows["card_set_on"].dt.date,
-        new_catch=rows["new"].where(rows["unit"].isin(CATCHING) & has_count & ~rows["fell"]),
+        new_catch=rows["new"].where(rows["days"].notna() & has_count & ~rows["fell"]),
         severity=(100 * rows["severities"] / rows["rated"]).where(rows["severities"] > 0).round(6),
         parasitised=rows["parasitised"].where(rows["hosts"] > 0),
     ).astype(dict.fromkeys(("count", "units", "infested", "parasitised", "uncounted", "not_assessed", "days"), "Int64"))
@@ -173,7 +172,7 @@ def _fields(scope: _Scope) -> pd.DataFrame:
 
 
 def _observations(scope: _Scope) -> pd.DataFrame:
-    return darwin_core.occurrences(_counts(scope))
+    return darwin_core.occurrences(_counts(scope).dropna(subset="date"))
 
 
 def _moment(taken_at: datetime | None, offset: float | None) -> str | None:

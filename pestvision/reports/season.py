@@ -164,16 +164,16 @@ def photo_shares(
     field_ids: tuple[int, ...] | None = None,
 ) -> pd.DataFrame:
     """For each map cell, the share of its photos that show any of the taxa."""
-    found = photos_by_cell(store, _taxa(taxon), Window(start, end, field_ids), metres)
+    found = photos_by_cell(store, _taxa(taxon), Window(start, end, field_ids, with_undated=True), metres)
     return photo_share(grid.with_bounds(found, metres))
 
 
 def counts(
     store: Store, week: str | None = None, field_id: int | None = None, grower: str | None = None
 ) -> pd.DataFrame:
-    """Everything behind `visits`, by day and station."""
+    """Everything behind `visits`, by day and station, and with no `date` the counts of photos that have no day."""
     farm = Farm(store, field_id, grower)
-    return farm.counts([window_of(week, farm.field_ids)], Detail(stations=True))
+    return farm.counts([window_of(week, farm.field_ids, with_undated=True)], Detail(stations=True))
 
 
 def _judged(farm: Farm, week: str | None, taxa: Sequence[str] = (), measure: str | None = None) -> Judged:

@@ -43,7 +43,9 @@ def with_new_catch(counts: pd.DataFrame) -> pd.DataFrame:
     the card was changed or miscounted, and the reading is left out. The next one is compared with the last good one.
     """
     counts = counts.assign(new=counts["count"], days=np.nan, fell=False)
-    cards = counts[counts["unit"].isin(CATCHING) & (counts["counted"] + counts["uncounted"] > 0)]
+    cards = counts[
+        counts["unit"].isin(CATCHING) & counts["date"].notna() & (counts["counted"] + counts["uncounted"] > 0)
+    ]
     if cards.empty:
         return counts
     by_reading = cards.groupby([*_CARD, "date"], dropna=False)

@@ -18,8 +18,8 @@ from pestvision.store.selection import PhotoFilter, Status, among
 
 Order = Literal["newest", "oldest", "added", "doubt"]
 ORDERS = {
-    "newest": (photos.c.day.desc(), photos.c.id.desc()),
-    "oldest": (photos.c.day, photos.c.id),
+    "newest": (photos.c.day.desc().nulls_first(), photos.c.id.desc()),
+    "oldest": (photos.c.day.nulls_last(), photos.c.id),
     "added": (photos.c.id.desc(),),
     "doubt": (photos.c.doubt.desc(), photos.c.id.desc()),
 }
@@ -37,7 +37,7 @@ class StoredPhoto:
     width: int
     height: int
     taken_at: datetime | None
-    day: date
+    day: date | None
     latitude: float | None
     longitude: float | None
     position_source: str | None

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select
 
-from pestvision.intake.dated_names import day_in_name
+from pestvision.intake.dated_names import day_of_photo, latest_day
 from pestvision.intake.photos import read_photo
 from pestvision.records import Failure, InputError, Kind, Photo, Request
 from pestvision.store.database import Store
@@ -29,26 +29,35 @@ class Added:
     """A photo that is safely in the record. It is not `new` if it was there already.
 
     One that was there with another field, station or other detail than those now given has `stayed` as it was.
+    One that is `undated` counts in no visit until it is given a day.
     """
 
     name: str
     id: int
     new: bool
     stayed: bool = False
+    undated: bool = False
 
 
 def add_photos(
-    store: Store, files: Iterable[Request | Failure], priority: Priority = Priority.UPLOAD, **details: Any
+    store: Store,
+    files: Iterable[Request | Failure],
+    priority: Priority = Priority.UPLOAD,
+    if_undated: date | None = None,
+    **details: Any,
 ) -> Iterator[Added | Failure]:
-    """Store and queue photos, yielding each file's outcome once it is committed. `details` as in `update_photos`."""
+    """Store and queue photos, yielding each file's outcome once it is committed.
+
+    `details` are as in `update_photos`. `if_undated` is the day of those photos that have none.
+    """
     pending: list[tuple[Photo, Kind | None] | Failure] = []
     due = time.monotonic() + COMMIT_SECONDS
     for file in files:
         pending.append(file if isinstance(file, Failure) else _keep_original(store, file))
         if len(pending) >= COMMIT_PHOTOS or time.monotonic() > due:
-            yield from _commit(store, pending, priority, details)
+            yield from _commit(store, pending, priority, details, if_undated)
             pending, due = [], time.monotonic() + COMMIT_SECONDS
-    yield from _commit(store, pending, priority, details)
+    yield from _commit(store, pending, priority, details, if_undated)
 
 
 def insert_photo(connection: Connection, photo: Photo, kind: Kind | None = None) -> int:
@@ -59,7 +68,7 @@ def insert_photo(connection: Connection, photo: Photo, kind: Kind | None = None)
         "added_at": now(),
         "taken_at": photo.taken_at and photo.taken_at.replace(tzinfo=None),
         "utc_offset": None if offset is None else round(offset.total_seconds() / 60),
-        "day": photo.taken_at.date() if photo.taken_at else day_in_name(photo.name) or date.today(),
+        "day": day_of_photo(photo.name, photo.taken_at),
         "position_source": None if photo.latitude is None else "exif",
         "kind_chosen": kind,
         "kind": kind,
@@ -149,7 +158,11 @@ def _keep_original(store: Store, file: Request) -> tuple[Photo, Kind | None] | F
 
 
 def _commit(
-    store: Store, pending: Sequence[tuple[Photo, Kind | None] | Failure], priority: Priority, details: dict[str, Any]
+    store: Store,
+    pending: Sequence[tuple[Photo, Kind | None] | Failure],
+    priority: Priority,
+    details: dict[str, Any],
+    if_undated: date | None,
 ) -> list[Added | Failure]:
     outcomes: list[Added | Failure] = []
     to_queue = []
@@ -177,7 +190,12 @@ def _commit(
             outcomes.append(Added(photo.name, photo_id, new, stayed))
         enqueue(connection, photos.c.id.in_(to_queue) & _not_queued(priority), priority)
         _set_details(connection, [one.id for one in outcomes if isinstance(one, Added) and not one.stayed], given)
-    return outcomes
+        these = PhotoFilter(ids=tuple(one.id for one in outcomes if isinstance(one, Added)), has_day=False)
+        undated = set(connection.scalars(select(photos.c.id).where(these.condition())))
+        if if_undated:
+            _set_details(connection, list(undated), {"day": if_undated})
+            return outcomes
+    return [replace(one, undated=one.id in undated) if isinstance(one, Added) else one for one in outcomes]
 
 
 def _contradicts(known: Row, given: dict[str, Any]) -> bool:
@@ -187,6 +205,8 @@ def _contradicts(known: Row, given: dict[str, Any]) -> bool:
 def _set_details(connection: Connection, photo_ids: Sequence[int], details: dict[str, Any]) -> None:
     if unknown := details.keys() - DETAILS:
         raise TypeError(f"Not a detail of a photo: {', '.join(sorted(unknown))}")
+    if (details.get("day") or date.min) > latest_day():
+        raise InputError(f"A photo cannot be from {details['day']}, which is yet to come.")
     if "field_id" in details:
         details = {**details, "field_chosen": details["field_id"] is not None}
     if details:

@@ -46,6 +46,8 @@ class PhotoFilter:
     kind: Kind | None = None
     status: Status | None = None
     not_by_model: str | None = None
+    has_day: bool | None = None
+    has_time: bool | None = None  # In the file.
     has_position: bool | None = None
     has_field: bool | None = None
     has_station: bool | None = None
@@ -90,6 +92,8 @@ class PhotoFilter:
             terms.append(assessed if self.assessed else (photo.status == "analysed") & photo.not_assessed.is_not(None))
         empty = assessed & ~select(found.c.photo_id).where(found.c.photo_id == photo.id).exists()
         for wanted, term in (
+            (self.has_day, photo.day.is_not(None)),
+            (self.has_time, photo.taken_at.is_not(None)),
             (self.has_position, photo.latitude.is_not(None)),
             (self.has_field, photo.field_id.is_not(None)),
             (self.has_station, photo.station_id.is_not(None)),

@@ -198,8 +198,8 @@ def effect_on_enemies(row: Row) -> str:
     return f"{words}, {change(row['enemy_change'])}" if pd.notna(row["enemy_change"]) else words
 
 
-def day_words(day: date, year: bool = True) -> str:
-    return f"{day.day} {day:%b}" + f" {day.year}" * year
+def day_words(day: date | None, year: bool = True) -> str:
+    return f"{day.day} {day:%b}" + f" {day.year}" * year if day else "No day"
 
 
 def week_words(week: str) -> str:

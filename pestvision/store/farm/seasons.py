@@ -51,12 +51,15 @@ def read_seasons(connection: Connection, field_ids: Sequence[int] | None = None)
     return found
 
 
-def season_on(of_field: Sequence[Season], day: date) -> Season | None:
+def season_on(of_field: Sequence[Season], day: date | None) -> Season | None:
+    """On an unknown day, the crop is known only in a field that has never had another."""
+    if day is None:
+        return of_field[-1] if of_field and all(same_crop(one.crop, of_field[-1].crop) for one in of_field) else None
     latest = next((season for season in reversed(of_field) if (season.starts_on or date.min) <= day), None)
     return latest if latest and day <= (latest.ends_on or date.max) else None
 
 
-def crops_on(connection: Connection, days: Iterable[tuple[int | None, date]]) -> list[str | None]:
+def crops_on(connection: Connection, days: Iterable[tuple[int | None, date | None]]) -> list[str | None]:
     """The crop, as the user wrote it, for each field's id and day."""
     days = list(days)
     known = read_seasons(connection, sorted({field_id for field_id, _ in days if field_id}))

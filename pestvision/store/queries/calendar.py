@@ -26,7 +26,7 @@ def sampled_weeks(store: Store, field_id: int | None = None, field_ids: FieldIds
     with store.read() as connection:
         for table in (photos, tallies):
             query = select(table.c.day).where(live(table), _in_a_field(table), _of(table.c.field_id, field_ids))
-            query = query.order_by(table.c.day).limit(1)
+            query = query.where(table.c.day.is_not(None)).order_by(table.c.day).limit(1)
             day = connection.scalar(query)
             while day:
                 weeks.add(week_of(day))
@@ -49,9 +49,8 @@ def visit_days(store: Store, field_id: int) -> list[date]:
     days: set[date] = set()
     with store.read() as connection:
         for table in (photos, tallies, visits):
-            days.update(
-                connection.scalars(select(table.c.day).distinct().where(live(table), table.c.field_id == field_id))
-            )
+            dated = select(table.c.day).distinct().where(live(table), table.c.day.is_not(None))
+            days.update(connection.scalars(dated.where(table.c.field_id == field_id)))
     return sorted(days, reverse=True)
 
 

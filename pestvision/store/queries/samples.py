@@ -39,16 +39,18 @@ _JUDGED = case((assessed, 1), else_=0) == 1
 
 @dataclass(frozen=True)
 class Window:
-    """Days and fields to read. What is None is not restricted."""
+    """Days and fields to read. What is None is not restricted, but photos with no day are read only if asked for."""
 
     first: date | None = None
     last: date | None = None
     field_ids: tuple[int, ...] | None = None
     cards_only: bool = False
+    with_undated: bool = False
 
 
-def window_of(week: str | None, field_ids: tuple[int, ...] | None) -> Window:
-    return Window(monday(week), sunday(week), field_ids) if week else Window(field_ids=field_ids)
+def window_of(week: str | None, field_ids: tuple[int, ...] | None, with_undated: bool = False) -> Window:
+    first, last = (monday(week), sunday(week)) if week else (None, None)
+    return Window(first, last, field_ids, with_undated=with_undated)
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,7 @@ def within(table: Table, windows: Sequence[Window]) -> ColumnElement[bool]:
     def terms(window: Window) -> list[ColumnElement[bool]]:
         return [
             live(table),
+            *([] if window.first or window.with_undated else [table.c.day.is_not(None)]),
             *([table.c.day >= window.first] if window.first else []),
             *([table.c.day <= window.last] if window.last else []),
             *([among(table.c.field_id, window.field_ids)] if window.field_ids is not None else []),

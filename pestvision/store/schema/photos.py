@@ -38,8 +38,8 @@ photos = Table(
     # The camera's clock, and its minutes east of UTC where the file says.
     Column("taken_at", DateTime),
     Column("utc_offset", Integer),
-    # The day of scouting: of `taken_at`, else in the name, else of the upload, unless someone has set it.
-    Column("day", Date, nullable=False),
+    # The day of scouting: of `taken_at`, else in the name, unless someone has set it. With none it is in no visit.
+    Column("day", Date),
     Column("latitude", Double),
     Column("longitude", Double),
     Column("position_source", Text),  # exif, phone, map, track or station

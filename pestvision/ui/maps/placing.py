@@ -107,9 +107,13 @@ def _choose_photos(store: Store, among: PhotoFilter) -> PhotoFilter | None:
     if not again:
         st.subheader(f"{counted(sum(days.values()), 'photo')} with no position")
         st.caption("Phones often remove it when a photo is shared or uploaded.")
-    day = choices.remembered(st.selectbox, "Taken on", "taken_on", list(days), next(iter(days)), format_func=day_words)
-    choices.remember(taken_on=day)  # Or a newer upload would take the list to its day.
-    photos = replace(among, first_day=day, last_day=day)
+    keys = {str(day or "none"): day for day in days}  # To a box, None is no choice at all.
+    key = choices.remembered(
+        st.selectbox, "Taken on", "taken_on", list(keys), next(iter(keys)), format_func=lambda key: day_words(keys[key])
+    )
+    choices.remember(taken_on=key)  # Or a newer upload would take the list to its day.
+    day = keys[key]
+    photos = replace(among, first_day=day, last_day=day, has_day=day is not None)
     shown = list_photos(store, photos, limit=SHOWN)
     with st.container(height=480 if len(shown) > 6 else "content", border=False):
         ticked = show_gallery(store, shown, f"to_place_{again}", selectable=True)

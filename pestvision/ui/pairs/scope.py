@@ -90,14 +90,15 @@ def _opening_period(store: Store, place: PhotoFilter) -> tuple[str, date]:
     """The period that the page opens on, and the day on which the latest week ends."""
     newest = newest_photos(store, place, MANY_PHOTOS)
     weeks = season.weeks(store, place.field_id, place.field_ids)
-    # Last year's ladybirds must not pass for this week's. But photos in no field may be of any date.
-    loose = not weeks or sum(field is None for _, field in newest) > len(newest) / 2
-    if loose and newest:
-        weeks = [*weeks, week_of(newest[0][0])]
+    # Last year's ladybirds must not pass for this week's. But photos in no visit may be of any date.
+    loose = not weeks or sum(None in photo for photo in newest) > len(newest) / 2
+    days = [day for day, _ in newest if day]
+    if loose and days:
+        weeks = [*weeks, week_of(days[0])]
     last = sunday(max(weeks)) if weeks else date.today()
-    if len(newest) < MANY_PHOTOS:
+    if len(days) < MANY_PHOTOS:
         return ALL_DATES if loose else FOUR_WEEKS, last
-    return FOUR_WEEKS if newest[-1][0] < _first_day(last, FOUR_WEEKS) else ONE_WEEK, last
+    return FOUR_WEEKS if days[-1] < _first_day(last, FOUR_WEEKS) else ONE_WEEK, last
 
 
 def _first_day(last: date, period: str) -> date:

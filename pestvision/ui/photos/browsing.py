@@ -22,6 +22,7 @@ from pestvision.ui.photos.one_photo import delete_with_undo
 from pestvision.ui.photos.opening import open_pairs
 from pestvision.ui.photos.progress import follow_queue
 from pestvision.ui.photos.sampling import edit_sampling
+from pestvision.ui.photos.undated import ask_for_day
 from pestvision.ui.problems import callback, showing_problems
 from pestvision.ui.text import counted, plain
 from pestvision.ui.undo import announce
@@ -35,6 +36,8 @@ VIEWS: dict[str, dict[str, Any]] = {
     "Not assessed": {"assessed": False},
     "Corrected": {"corrected": True},
     "Aimed at a hotspot": {"targeted": True},
+    "No day": {"has_day": False},
+    "No date in the file": {"has_time": False},
     "No position": {"has_position": False},
     "No field": {"has_field": False},
     "No sampling unit": {"kind": "plant", "has_unit": False},
@@ -91,7 +94,8 @@ def browse(store: Store, which: PhotoFilter) -> None:
         return
     # Another filter starts on its first page with nothing ticked, so nothing out of sight can be deleted.
     name = zlib.crc32(repr(which).encode())
-    queue, bar, grid = st.container(), st.container(horizontal=True, vertical_alignment="center"), st.container()
+    queue, dating = st.container(), st.container()
+    bar, grid = st.container(horizontal=True, vertical_alignment="center"), st.container()
     pages = math.ceil(total / PAGE_SIZE)
     page = st.pagination(pages, key=f"page_{name}", persist_state="page") if pages > 1 else 1
     start_at_top(-page)
@@ -103,9 +107,12 @@ def browse(store: Store, which: PhotoFilter) -> None:
         ticked = show_gallery(store, photos, f"gallery_{name}", selectable=True, neighbours=neighbours)
     # Those that have since left the filter, as by being deleted, no longer count.
     ticked = photo_ids(store, replace(which, ids=tuple(set(ticked) & set(which.ids or ticked)))) if ticked else []
+    chosen = replace(which, ids=tuple(ticked)) if ticked else which
+    with dating:
+        ask_for_day(store, chosen)
     with bar:
         st.markdown(f"**{counted(total, 'photo')}**" + (f", {len(ticked):,} ticked" if ticked else ""))
-        _act_on(store, replace(which, ids=tuple(ticked)) if ticked else which, len(ticked) or total, bool(ticked))
+        _act_on(store, chosen, len(ticked) or total, bool(ticked))
 
 
 def _act_on(store: Store, which: PhotoFilter, number: int, ticked: bool) -> None:

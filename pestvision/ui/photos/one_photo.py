@@ -19,6 +19,7 @@ from pestvision.ui.example import showing_example
 from pestvision.ui.photos.findings import show_findings
 from pestvision.ui.photos.progress import follow_queue
 from pestvision.ui.photos.sampling import edit_sampling, field_labels
+from pestvision.ui.photos.undated import ask_for_day
 from pestvision.ui.photos.viewer import show_viewer
 from pestvision.ui.problems import callback
 from pestvision.ui.text import plain
@@ -55,6 +56,7 @@ def show_photo(store: Store, detail: PhotoDetail, reviewing: bool = False) -> No
             show_findings(store, detail, reviewing)
         st.subheader("The sample")
         st.markdown("  \n".join(plain(line) for line in _facts(store, photo)))
+        ask_for_day(store, PhotoFilter(ids=(photo.id,)))
         _overrule(store, photo, reviewing)
         _actions(store, detail)
 
@@ -75,9 +77,9 @@ def _discard_corrections(store: Store, photo_id: int) -> None:
 
 def _facts(store: Store, photo: StoredPhoto) -> list[str]:
     when = day_words(photo.day)
-    if photo.taken_at is None:
+    if photo.day and photo.taken_at is None:
         when += " (from the file's name)" if day_in_name(photo.name) == photo.day else " (the file has no date)"
-    elif photo.taken_at.date() == photo.day:
+    elif photo.taken_at and photo.taken_at.date() == photo.day:
         when += f", {photo.taken_at:%H:%M}"
     place = [field_labels(store).get(photo.field_id or 0, "No field")]
     if photo.station_id:

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from pestvision.intake.dated_names import latest_day
 from pestvision.scouting.units import UNITS
 from pestvision.store.database import Store
 from pestvision.store.farm.stations import list_stations
@@ -92,8 +93,9 @@ def ask_sampling(store: Store, now: Sampling, key: str, several: bool = True, **
     day = left.date_input(
         "Day of scouting",
         now.get("day"),
+        max_value=max(latest_day(), now.get("day") or date.min),
         key=f"{key}_day",
-        help="Normally the day in the photo, or in its name, or else the day of the upload.",
+        help="Normally the day in the photo, or in its name. A photo with no day counts in no field's figures.",
         **each,
     )
     answers["card_set_on"] = right.date_input(

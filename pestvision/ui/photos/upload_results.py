@@ -14,6 +14,7 @@ from pestvision.ui.photos.gallery import PAGE_SIZE, show_gallery
 from pestvision.ui.photos.opening import open_selection
 from pestvision.ui.photos.progress import POLL_SECONDS, show_queue
 from pestvision.ui.photos.sampling import describe_photos, edit_sampling, field_labels, in_words
+from pestvision.ui.photos.undated import ask_for_day
 from pestvision.ui.photos.uploads import Uploads
 from pestvision.ui.text import counted, plain
 from pestvision.ui.words import these_photos
@@ -96,6 +97,8 @@ def _added(store: Store, ids: tuple[int, ...], uploads: Uploads) -> None:
         if st.button("See the map", icon=":material/map:", type="primary"):
             address.go_to("pages/5_Map.py")
     _offer_to_move(store, uploads)
+    if not uploads.storing:
+        ask_for_day(store, PhotoFilter(ids=ids))
     if unplaced := count_photos(store, PhotoFilter(ids=ids, has_position=False, has_field=False)):
         st.caption(
             f"No position in {counted(unplaced, 'photo')}: phones often strip it from an upload, but not from a zip. "

@@ -21,6 +21,7 @@ from pestvision.store.selection import PhotoFilter
 from pestvision.ui import address
 from pestvision.ui.choices import remember
 from pestvision.ui.example import example_button
+from pestvision.ui.photos.undated import undated_notice
 from pestvision.ui.tables import day_column, show_table
 from pestvision.ui.text import counted
 from pestvision.ui.week import calls
@@ -64,6 +65,7 @@ def first_steps() -> None:
 
 def loose_ends(store: Store, week: str | None) -> None:
     """Photos that are in no figure yet, and what to do about them."""
+    undated_notice(store, PhotoFilter())
     days = PhotoFilter(first_day=monday(week), last_day=sunday(week)) if week else PhotoFilter()
     ends = (
         (replace(days, status="queued"), "still being analysed", "1_Upload", "See progress", None),

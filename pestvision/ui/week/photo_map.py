@@ -31,7 +31,7 @@ def photo_map(store: Store, fields: pd.DataFrame, grower: str | None) -> None:
         return
     pest_column, size_column, dates_column = choices.choice_columns([1, 1, 1])
     with dates_column:
-        first, last = choices.choose_days("Dates", (recent.first_day, recent.last_day))
+        first, last = choices.choose_days("Dates", [day for day in (recent.first_day, recent.last_day) if day])
     photos = replace(whose, first_day=first, last_day=last)
     extent = photo_extent(store, photos)
     if extent is None:
