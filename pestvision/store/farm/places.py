@@ -87,8 +87,7 @@ class Places:
         """A new one gets the position. A name such as "Bay 2, row 5" also puts it on the greenhouse plan."""
         known, key = self.stations_of(field_id), name_key(name)
         if key not in known:
-            planned = re.fullmatch(r"bay ?([1-9]\d?)(?:\W*row ?([1-9]\d?))?", name, re.IGNORECASE)
-            bay, row = (int(planned[1]), int(planned[2] or 1)) if planned else (None, None)
+            bay, row = (planned := on_plan(name)) or (None, None)
             place = {"latitude": latitude, "longitude": longitude, "bay": bay, "row": row}
             known[key] = insert(
                 self.connection, stations, field_id=field_id, name=name, import_id=self.import_id, **place
@@ -96,6 +95,13 @@ class Places:
             if planned and len(known) == 1:
                 self.connection.execute(fields.update().where(fields.c.id == field_id).values(under_glass=True))
         return known[key]
+
+    def give(self, name: str, grower: str | None) -> int:
+        """Makes nobody's field of this name the grower's."""
+        owners, grower = self.namesakes(name), self.grower(grower)
+        owners[grower] = owners.pop(None)
+        self.connection.execute(fields.update().where(fields.c.id == owners[grower]).values(grower=grower))
+        return owners[grower]
 
     def _adopt(self, name: str, grower: str | None) -> int | None:
         """Nobody's field of this name becomes the grower's, unless it holds records: they may be another farm's."""
@@ -105,10 +111,13 @@ class Places:
         for table in (tallies, treatments, photos):
             if self.connection.scalar(select(table.c.id).where(table.c.field_id == owners[None], live(table)).limit(1)):
                 return None
-        grower = self.grower(grower)
-        owners[grower] = owners.pop(None)
-        self.connection.execute(fields.update().where(fields.c.id == owners[grower]).values(grower=grower))
-        return owners[grower]
+        return self.give(name, grower)
+
+
+def on_plan(station: str) -> tuple[int, int] | None:
+    """The bay and row in a name such as "Bay 2, row 5"."""
+    planned = re.fullmatch(r"bay ?([1-9]\d?)(?:\W*row ?([1-9]\d?))?", station, re.IGNORECASE)
+    return (int(planned[1]), int(planned[2] or 1)) if planned else None
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -78,7 +78,9 @@ def update_season(store: Store, season_id: int, crop: str, starts_on: date | Non
     values = _checked(crop, starts_on, ends_on)
     with store.write() as connection:
         season = existing(connection, seasons, season_id)
-        connection.execute(seasons.update().where(seasons.c.id == season.id).values(values))
+        connection.execute(
+            seasons.update().where(seasons.c.id == season.id).values(**values, import_id=None, resumed=False)
+        )
 
 
 def change_crop(connection: Connection, field_id: int, crop: str | None, import_id: int | None = None) -> None:
@@ -100,7 +102,7 @@ def write_crops(
     seen: dict[int, dict[date, str]] = defaultdict(dict)
     for (field_id, day), crop in sorted(crops.items()):
         seen[field_id][day] = crop
-    known, added = read_seasons(connection, list(seen)), []
+    known, added, confirmed = read_seasons(connection, list(seen)), [], set()
     for field_id, days in seen.items():
         of_field, last = known[field_id], max(days)
         displaced = season_on(of_field, last + _DAY)
@@ -111,8 +113,12 @@ def write_crops(
         for day, crop in days.items():
             if not ((now := season_on(of_field, day)) and same_crop(now.crop, crop)):
                 values = {"field_id": field_id, "crop": crop, "starts_on": day, "ends_on": ends.get(day)}
-                added.append(insert(connection, seasons, import_id=import_id, **values))
+                added.append(insert(connection, seasons, import_id=import_id, resumed=day > last, **values))
                 of_field = sorted([*of_field, Season(added[-1], field_id, crop, day, ends.get(day))], key=_order)
+            elif import_id is None and day <= last:
+                confirmed.add(now.id)
+    # What a person has seen for themselves no longer goes with the import that first said it.
+    connection.execute(seasons.update().where(among(seasons.c.id, list(confirmed))).values(import_id=None))
     return added
 
 
@@ -123,7 +129,8 @@ def same_crop(one: str, other: str) -> bool:
 def _outlasts(connection: Connection, season: Season, day: date) -> bool:
     """Whether the crop is known to have stood there after this day."""
     later = select(tallies.c.id).where(tallies.c.field_id == season.field_id, live(tallies), tallies.c.day > day)
-    undated = season.starts_on is None and day < date.today() - _LONG_AGO
+    resumed = connection.scalar(select(seasons.c.resumed).where(seasons.c.id == season.id))
+    undated = (season.starts_on is None or bool(resumed)) and day < date.today() - _LONG_AGO
     return undated or connection.scalar(later.limit(1)) is not None
 
 

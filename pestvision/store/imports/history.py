@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, exists, select
 from pestvision.intake.names import clean_name
 from pestvision.store.database import Store
 from pestvision.store.schema.farm import fields, stations, tallies, treatments, visits
+from pestvision.store.schema.imports import import_changes as changes
 from pestvision.store.schema.imports import import_links as links
 from pestvision.store.schema.imports import imports
 from pestvision.store.schema.photos import photos
@@ -64,6 +65,13 @@ def open_import(connection: Connection, kind: str, file: str, **values: Any) -> 
     return insert(connection, imports, kind=kind, file=name, made_at=datetime.now(UTC).replace(tzinfo=None), **values)
 
 
+def forget_import(connection: Connection, import_id: int) -> None:
+    """For one that changed nothing."""
+    for table in (links, changes):
+        connection.execute(table.delete().where(table.c.import_id == import_id))
+    connection.execute(imports.delete().where(imports.c.id == import_id))
+
+
 def link(connection: Connection, import_id: int, how: str, table: Table, rows: Iterable[dict[str, Any]]) -> None:
     if values := [{"import_id": import_id, "link": how, "table_name": table.name, **row} for row in rows]:
         connection.execute(links.insert(), values)
@@ -79,23 +87,40 @@ def remove(connection: Connection, import_id: int, table: Table, ids: Sequence[i
     link(connection, import_id, "removed", table, ({"row_id": row_id} for row_id in ids))
 
 
-def left_empty(connection: Connection, field_ids: Sequence[int]) -> Iterable[tuple[Table, list[int]]]:
-    """In these fields, what imports made and nothing uses any more. Delete each lot before asking for the next."""
+def left_empty(
+    connection: Connection, field_ids: Sequence[int], for_good: bool = False
+) -> Iterable[tuple[Table, list[int]]]:
+    """In these fields, what imports made and nothing uses any more. Delete each lot before asking for the next.
 
-    def unused(table: Table, *uses: tuple[Table, ColumnElement[bool]]) -> tuple[Table, list[int]]:
-        # The fields and pins of a boundary file are there for their own sake.
-        made_for_rows = select(imports.c.id).where(imports.c.deleted | (imports.c.kind != "fields"))
+    `for_good` keeps to what imports made that were taken back, and spares what a replaced row would come back to.
+    """
+    makers = select(imports.c.id).where(imports.c.deleted) if for_good else select(imports.c.id)
+
+    def counts(user: Table) -> ColumnElement[bool]:
+        if not for_good or user is photos:
+            return live(user)
+        replaced = user.c.id.in_(select(links.c.row_id).where(linked("removed", user)))
+        return live(user) | (replaced & in_force(user))
+
+    def unused(table: Table, *uses: tuple[Table, ColumnElement[bool]]) -> list[int]:
         query = select(table.c.id).where(
             live(table),
             among(table.c.id if table is fields else table.c.field_id, field_ids),
-            table.c.import_id.in_(made_for_rows),
-            *(~exists().where(live(user), where) for user, where in uses),
+            table.c.import_id.in_(makers),
+            *(~exists().where(counts(user), where) for user, where in uses),
         )
-        return table, list(connection.scalars(query.where(fields.c.boundary.is_(None)) if table is fields else query))
+        return list(connection.scalars(query.where(fields.c.boundary.is_(None)) if table is fields else query))
 
-    yield unused(visits, (tallies, (tallies.c.field_id == visits.c.field_id) & (tallies.c.day == visits.c.day)))
-    at_stations = select(tallies.c.station_id).where(live(tallies), tallies.c.station_id.is_not(None))
-    table, ids = unused(stations, (photos, photos.c.station_id == stations.c.id))
-    yield table, sorted(set(ids) - set(connection.scalars(at_stations.distinct()) if ids else ()))
+    yield visits, unused(visits, (tallies, (tallies.c.field_id == visits.c.field_id) & (tallies.c.day == visits.c.day)))
+    ids = set(unused(stations, (photos, photos.c.station_id == stations.c.id)))
+    counted_at = select(tallies.c.station_id).where(counts(tallies)).distinct()
+    # The pins of a boundary file are there for their own sake.
+    pinned = select(changes.c.row_id).join(imports).where(changes.c.property == "position", imports.c.kind == "fields")
+    yield stations, sorted(ids.difference(*(connection.scalars(query) for query in (counted_at, pinned) if ids)))
     users = (tallies, treatments, visits, stations, photos)
-    yield unused(fields, *((user, user.c.field_id == fields.c.id) for user in users))
+    yield fields, unused(fields, *((user, user.c.field_id == fields.c.id) for user in users))
+
+
+def in_force(table: Table) -> ColumnElement[bool]:
+    """The row was typed, or its import has not been taken back."""
+    return table.c.import_id.is_(None) | table.c.import_id.in_(select(imports.c.id).where(live(imports)))

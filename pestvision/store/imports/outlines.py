@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 import shapely
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from pestvision.intake.boundaries import Boundaries, Boundary, Pin
 from pestvision.intake.names import clean_name, name_key, optional_name
 from pestvision.intake.shapes import Shape
 from pestvision.store.database import Store
-from pestvision.store.farm.places import Places, free_name, numbered, outline_columns
+from pestvision.store.farm.places import Places, free_name, numbered, on_plan, outline_columns
 from pestvision.store.farm.seasons import change_crop, read_seasons
-from pestvision.store.imports.history import Imported, link, open_import
+from pestvision.store.imports.changes import Values, count_changes, noting_changes
+from pestvision.store.imports.crops import note_crops
+from pestvision.store.imports.history import Imported, forget_import, open_import
 from pestvision.store.placing import settle_fields, settle_station
 from pestvision.store.schema.farm import fields, stations
 from pestvision.store.schema.imports import imports
@@ -30,20 +32,21 @@ def save_boundaries(store: Store, found: Sequence[Boundary], grower: str | None,
     with store.write() as connection:
         import_id = open_import(connection, "fields", found.file, added=0, removed=0)
         places, notes = Places(connection, import_id), list(found.notes)
-        added, updated = _save_fields(places, import_id, found, grower, notes)
-        pinned = _save_pins(places, import_id, found, grower, field, notes) if found.pins else 0
+        with noting_changes(connection, import_id) as said:
+            added, updated = _save_fields(places, import_id, found, grower, said, notes)
+            pinned = _save_pins(places, found, grower, field, said, notes) if found.pins else 0
         settle_fields(connection, added + updated)
-        this = imports.c.id == import_id
-        changed = len(added) + len(updated) + pinned
-        connection.execute(
-            imports.update().where(this).values(added=changed) if changed else imports.delete().where(this)
-        )
+        changed = len(added) + len(updated) + pinned or count_changes(connection, import_id)
+        if changed:
+            connection.execute(imports.update().where(imports.c.id == import_id).values(added=changed))
+        else:
+            forget_import(connection, import_id)
     same = len(found) - len(added) - len(updated)
     return Imported(len(added), len(updated), same, tuple(notes), import_id=import_id if changed else None)
 
 
 def _save_fields(
-    places: Places, import_id: int, boundaries: Sequence[Boundary], grower: str | None, notes: list[str]
+    places: Places, import_id: int, boundaries: Sequence[Boundary], grower: str | None, said: Values, notes: list[str]
 ) -> tuple[list[int], list[int]]:
     """A boundary goes to the field of its name, unless that one lies elsewhere: every farm has a "North"."""
     connection, outlines = places.connection, [outline_columns(boundary.shape) for boundary in boundaries]
@@ -51,48 +54,56 @@ def _save_fields(
     same = {field.boundary: field.id for field in known.values()}
     stored = [known.get(same.get(outline["boundary"], 0)) for outline in outlines]
     notes += _other_names(boundaries, [field.name if field else None for field in stored])
-    taken, cropped = {field.id for field in stored if field}, read_seasons(connection)
+    free = {key: known[key] for key in known.keys() - {field.id for field in stored if field}}
+    cropped = read_seasons(connection)
     spellings: dict[tuple, Iterator[str]] = {}
-    added, updated, renamed, twins, owned = [], [], [], [], 0
+    added, updated, owned, renamed, twins, crops = [], [], [], [], [], []
     for boundary, outline, field in zip(boundaries, outlines, stored, strict=True):
         owner = places.grower(optional_name(boundary.grower, "grower") or grower)
-        if field and owner and not field.grower and not places.find(field.name, owner):
-            connection.execute(fields.update().where(fields.c.id == field.id).values(grower=owner))
-            owned += 1
-        if outline["boundary"] in same:
-            twins += [] if field else [f"'{boundary.name}'"]
-            continue
         wanted, crop = clean_name(boundary.name, "field's name"), optional_name(boundary.crop, "crop")
-        for name in spellings.setdefault((owner, name_key(wanted)), numbered(wanted)):
-            namesakes = places.namesakes(name)
-            fitting = [
-                known[key]
-                for of, key in sorted(namesakes.items(), key=lambda item: item[0] != owner)
-                if key not in taken and _is_same_field(known[key].boundary, boundary.shape, of, owner, len(namesakes))
-            ]
-            if fitting or owner not in namesakes:
-                break
-        if fitting:
-            field = fitting[0]
-            change = outline | {"grower": field.grower or (owner if owner not in namesakes else None)}
-            connection.execute(fields.update().where(fields.c.id == field.id).values(change))
-            updated.append(field_id := field.id)
-        else:
+        if field is None and outline["boundary"] in same:
+            twins.append(f"'{boundary.name}'")
+            continue
+        if is_redrawn := field is None:
+            names = spellings.setdefault((owner, name_key(wanted)), numbered(wanted))
+            name, field = _field_or_free_name(places, names, owner, boundary.shape, free)
+        if field is None:
             added.append(field_id := places.add_field(name, owner, **outline))
             renamed += [name] if name != wanted else []
-        if crop and not cropped[field_id]:
+        else:
+            field_id, owners = field.id, places.namesakes(field.name)
+            if owner and owners.get(None) == field_id and owner not in owners:
+                owned.append(places.give(field.name, owner))
+            if is_redrawn:
+                connection.execute(fields.update().where(fields.c.id == field_id).values(outline))
+                updated.append(field_id)
+        if crop and is_redrawn and not cropped[field_id]:
             change_crop(connection, field_id, crop, import_id)
-        taken.add(field_id)
+        crops += [(field_id, None, crop)] if crop else []
+        said["outline", field_id], said["grower", field_id] = outline["boundary"].hex(), owner
+        free.pop(field_id, None)
         same[outline["boundary"]] = field_id
-    before = [{"row_id": key, "shape": known[key].boundary if key in known else None} for key in added + updated]
-    link(connection, import_id, "reshaped", fields, before)
+    note_crops(connection, import_id, crops)
     if renamed:
         notes.append(f"Fields that share a name were numbered, as in '{renamed[0]}': {len(renamed)}.")
     if owned:
-        notes.append(f"Fields that had no grower, and now have the file's: {owned}.")
+        notes.append(f"Fields that had no grower, and now have the file's: {len(owned)}.")
     if twins:
         notes.append(f"Left out, since the file has the same outline twice: {', '.join(twins)}.")
-    return added, updated
+    return added, list(dict.fromkeys(updated + owned))
+
+
+def _field_or_free_name(
+    places: Places, names: Iterator[str], owner: str | None, shape: Shape, free: Mapping[int, Row]
+) -> tuple[str, Row | None]:
+    """The first of the names that belongs to a `free` field on this ground, or that the grower does not use yet."""
+    while True:
+        namesakes = places.namesakes(name := next(names))
+        for of, key in sorted(namesakes.items(), key=lambda item: item[0] != owner):
+            if key in free and _is_same_field(free[key].boundary, shape, of, owner, len(namesakes)):
+                return name, free[key]
+        if owner not in namesakes:
+            return name, None
 
 
 def _is_same_field(stored: bytes | None, shape: Shape, of: str | None, owner: str | None, namesakes: int) -> bool:
@@ -116,7 +127,7 @@ def _other_names(boundaries: Sequence[Boundary], stored: Sequence[str | None]) -
 
 
 def _save_pins(
-    places: Places, import_id: int, found: Boundaries, grower: str | None, field: str | None, notes: list[str]
+    places: Places, found: Boundaries, grower: str | None, field: str | None, said: Values, notes: list[str]
 ) -> int:
     """How many stations were made or moved."""
     connection, homes = places.connection, _homes(places, found.pins)
@@ -127,8 +138,8 @@ def _save_pins(
     names: dict[int, set[str]] = {}
     astray = []
     for pin, home in zip(found.pins, homes, strict=True):
-        named = optional_name(pin.field, "field") or field
-        if not (field_id := home or (named and places.field(named, optional_name(pin.grower, "grower") or grower))):
+        named, owner = optional_name(pin.field, "field") or field, optional_name(pin.grower, "grower") or grower
+        if not (field_id := home or (named and places.field(named, owner))):
             astray.append(f"'{pin.name}'")
             continue
         name = free_name(clean_name(pin.name, "station's name"), names.setdefault(field_id, set()))
@@ -137,10 +148,11 @@ def _save_pins(
         station = stations.c.id == (station_id := places.station(field_id, name, pin.point.y, pin.point.x))
         east, north = connection.execute(select(*stations.c["longitude", "latitude"]).where(station)).one()
         if is_moved := (east, north) != (pin.point.x, pin.point.y):
-            before = None if east is None else shapely.Point(east, north).wkb
-            link(connection, import_id, "reshaped", stations, [{"row_id": station_id, "shape": before}])
             connection.execute(stations.update().where(station).values(longitude=pin.point.x, latitude=pin.point.y))
             settle_station(connection, station_id)
+        said["position", station_id] = [pin.point.y, pin.point.x]
+        if on_plan(name):
+            said["under_glass", field_id] = True
         done["added" if is_new else "moved" if is_moved else "same"] += 1
     notes.append(f"Stations: {done['added']} added, {done['moved']} moved, {done['same']} already there.")
     if astray:

@@ -12,10 +12,13 @@ from sqlalchemy import Connection, Table, null, select
 from pestvision.intake.names import name_key
 from pestvision.records import InputError
 from pestvision.scouting.overlap import Changes, Choice, Kept, Row, compare
+from pestvision.scouting.tally import Tally
 from pestvision.store.database import Store
-from pestvision.store.farm.places import Places
+from pestvision.store.farm.places import Places, on_plan
 from pestvision.store.farm.tallies import write_tallies
 from pestvision.store.farm.treatments import write_treatments
+from pestvision.store.imports.changes import Values, noting_changes
+from pestvision.store.imports.crops import note_crops
 from pestvision.store.imports.history import ROWS, left_empty, link, linked, open_import, remove
 from pestvision.store.placing import settle_station
 from pestvision.store.schema.farm import fields, stations, tallies
@@ -40,7 +43,7 @@ class Plan:
     """What an import would do. `rows` are the file's, under the names that their fields and stations have now.
 
     `changed` pairs a removed row with the position of the new one that takes its place. `stored` has the record's
-    side of each disputed row, with `field`, `station` and `file`.
+    side of each disputed row, with `field`, `station` and `file`. `field_ids` are those that exist, by grower and name.
     """
 
     rows: list[Any]
@@ -48,6 +51,7 @@ class Plan:
     changed: list[tuple[int, int]]
     stored: dict[int, Any]
     new_fields: list[str]
+    field_ids: dict[tuple, int]
 
 
 def plan_import(store: Store, kind: str, rows: Sequence[Any], choice: Choice | None) -> Plan:
@@ -72,10 +76,13 @@ def save_import(
         remove(connection, made, table, [one.id for one in changes.removed])
         link(connection, made, "shared", table, ({"row_id": one.id} for one in changes.same))
         places = Places(connection, made)
-        _WRITERS[kind](places, [plan.rows[at] for at in changes.new])
-        _note_names(places, made, [plan.rows[at] for at in changes.new])
-        if table is tallies:
-            _place_stations(places, made, [plan.rows[at] for at in changes.new])
+        new = [plan.rows[at] for at in changes.new]
+        with noting_changes(connection, made) as said:
+            _WRITERS[kind](places, new)
+            if table is tallies:
+                _place_stations(places, new)
+            _note_said(places, made, plan, said)
+        _note_names(places, made, new)
         if changes.removed:
             for emptied, ids in left_empty(
                 connection, sorted({plan.stored[one.id].field_id for one in changes.removed})
@@ -90,11 +97,12 @@ def _plan(connection: Connection, table: Table, rows: Sequence[Any], choice: Cho
     incoming = [
         _row(table, row, field_ids[row.grower, row.field], row.date, getattr(row, "station", None)) for row in rows
     ]
-    kept, stored = _kept(connection, table, incoming, [key for key in field_ids.values() if isinstance(key, int)])
+    known = {names: key for names, key in field_ids.items() if isinstance(key, int)}
+    kept, stored = _kept(connection, table, incoming, list(known.values()))
     changes = compare(incoming, kept, choice)
     new_fields = {key: name for (_, name), key in reversed(field_ids.items()) if not isinstance(key, int)}
     disputed = {one.id: stored[one.id] for one in changes.disputed}
-    return Plan(rows, changes, _changed(incoming, changes), disputed, list(reversed(new_fields.values())))
+    return Plan(rows, changes, _changed(incoming, changes), disputed, list(reversed(new_fields.values())), known)
 
 
 def _row(table: Table, said: Any, field: Hashable, day: Any, station: str | None) -> Row:
@@ -166,7 +174,24 @@ def _note_names(places: Places, import_id: int, rows: Sequence[Any]) -> None:
         link(places.connection, import_id, "named", table, new)
 
 
-def _place_stations(places: Places, import_id: int, counted: Sequence[Any]) -> None:
+def _note_said(places: Places, import_id: int, plan: Plan, said: Values) -> None:
+    """What the file says of its fields and stations, also in rows that the record had already."""
+    written = dict.fromkeys((plan.rows[at].grower, plan.rows[at].field) for at in plan.changes.new)
+    field_ids = plan.field_ids | {(grower, field): places.field(field, grower) for grower, field in written}
+    said |= {("grower", field_id): places.grower(grower) for (grower, _), field_id in field_ids.items() if grower}
+    counted = [
+        (key, row) for row in plan.rows if isinstance(row, Tally) and (key := field_ids.get((row.grower, row.field)))
+    ]
+    note_crops(places.connection, import_id, ((key, row.date, row.crop) for key, row in counted if row.crop))
+    stops = dict.fromkeys((key, row.station, row.latitude, row.longitude) for key, row in counted)
+    for field_id, station, *position in reversed(stops):
+        if station and on_plan(station):
+            said["under_glass", field_id] = True
+        if None not in position and (station_id := places.stations_of(field_id).get(_key(station))):
+            said["position", station_id] = position
+
+
+def _place_stations(places: Places, counted: Sequence[Any]) -> None:
     """A station that had no position takes the sheet's."""
     located = {
         (one.grower, one.field, one.station): one
@@ -178,7 +203,6 @@ def _place_stations(places: Places, import_id: int, counted: Sequence[Any]) -> N
         if (station_id := places.station(places.field(one.field, one.grower), one.station)) in unplaced:
             position = {"latitude": one.latitude, "longitude": one.longitude}
             places.connection.execute(stations.update().where(stations.c.id == station_id).values(position))
-            link(places.connection, import_id, "reshaped", stations, [{"row_id": station_id}])
             settle_station(places.connection, station_id)
 
 
@@ -197,8 +221,8 @@ def _kept(
         *connection.scalars(touched.where(in_fields | in_days, table.c.import_id.in_(small))),
     ]
     wanted = (in_fields & in_days) | among(table.c.import_id, related)
-    in_force = (imports.c.id == table.c.import_id) & live(imports)
-    source = table.join(fields).outerjoin(imports, in_force)
+    its_import = (imports.c.id == table.c.import_id) & live(imports)
+    source = table.join(fields).outerjoin(imports, its_import)
     station: Any = null()
     if table is tallies:
         source, station = source.outerjoin(stations, stations.c.id == tallies.c.station_id), stations.c.name

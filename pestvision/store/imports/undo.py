@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Table, exists, func, or_, select
+from sqlalchemy import Connection, Table, func, select
 
 from pestvision.records import InputError
 from pestvision.store.database import Store
 from pestvision.store.farm import trash
-from pestvision.store.farm.places import outline_columns
-from pestvision.store.imports.history import ROWS, left_empty, link, linked
-from pestvision.store.placing import settle_fields, settle_station
-from pestvision.store.schema.farm import fields, seasons, stations, tallies, visits
+from pestvision.store.imports.changes import change_back
+from pestvision.store.imports.crops import take_back_crops
+from pestvision.store.imports.history import ROWS, in_force, left_empty, link, linked
+from pestvision.store.schema.farm import fields, stations, tallies, visits
 from pestvision.store.schema.imports import import_links as links
 from pestvision.store.schema.imports import imports
 from pestvision.store.schema.rows import live
 from pestvision.store.selection import among
-
-_IN_TRASH = {"fields": "field", "stations": "station", "visits": "visit", "seasons": "season"}
 
 
 @dataclass(frozen=True)
@@ -30,10 +28,12 @@ class TakenBack:
     removed: int
     kept: int
     restored: int
+    kind: str
 
     def __str__(self) -> str:
         others = {"restored": self.restored, "kept, since other entries need them": self.kept}
-        said = [f"{self.removed:,} removed", *(f"{number:,} {what}" for what, number in others.items() if number)]
+        gone = "removed or as before" if self.kind == "fields" else "removed"
+        said = [f"{self.removed:,} {gone}", *(f"{number:,} {what}" for what, number in others.items() if number)]
         return f"Took back {self.file}: {', '.join(said)}."
 
 
@@ -48,38 +48,41 @@ def take_back(store: Store, import_id: int) -> TakenBack:
         connection.execute(imports.update().where(imports.c.id == found.id).values(deleted=True))
         made = [select(fields.c.id).where(fields.c.import_id == found.id)]
         made += [select(table.c.field_id).where(table.c.import_id == found.id) for table in (*ROWS.values(), stations)]
-        field_ids = sorted({field_id for query in made for field_id in connection.scalars(query.distinct())})
-        _unshape(connection, found.id)
+        for table in ROWS.values():
+            own_links = (links.c.import_id == found.id) & linked("removed", table)
+            made.append(select(table.c.field_id).join(links, links.c.row_id == table.c.id).where(own_links))
+        field_ids = {field_id for query in made for field_id in connection.scalars(query.distinct())}
+        field_ids |= change_back(connection, found.id)
+        take_back_crops(connection, found.id)
         if found.kind == "fields":
-            connection.execute(seasons.update().where(seasons.c.import_id == found.id).values(deleted=True))
             removed, kept, restored = found.added, 0, 0
         else:
             removed, kept, restored = _take_rows(store, connection, found.id, ROWS[found.kind])
         connection.execute(links.delete().where(links.c.import_id == found.id, links.c.link != "named"))
-        for table, ids in left_empty(connection, field_ids):
+        for table, ids in left_empty(connection, sorted(field_ids), for_good=True):
             connection.execute(table.update().where(among(table.c.id, ids)).values(deleted=True))
         if found.kind == "fields":
             kept = connection.scalar(select(func.count()).where(live(fields), fields.c.import_id == found.id)) or 0
             removed -= kept
-    return TakenBack(found.file, removed, kept, restored)
+    return TakenBack(found.file, removed, kept, restored, found.kind)
 
 
 def _take_rows(store: Store, connection: Connection, import_id: int, table: Table) -> tuple[int, int, int]:
     own = table.c.import_id == import_id
-    first = connection.scalar(select(func.min(table.c.id)).where(own))
     restored = _give_back(store, connection, import_id, table)
     by_others = linked("shared", table) & (links.c.import_id != import_id)
+    if table is tallies:
+        # A file that shares a visit's rows has not noted its stage again, so the stage goes along with them.
+        sharing = select(*tallies.c["field_id", "day"], func.min(links.c.import_id)).where(own, by_others)
+        sharing = sharing.join(links, links.c.row_id == tallies.c.id).group_by(*tallies.c["field_id", "day"])
+        noted = visits.update().where(visits.c.import_id == import_id)
+        for field_id, day, heir in connection.execute(sharing).all():
+            connection.execute(noted.where(visits.c.field_id == field_id, visits.c.day == day).values(import_id=heir))
+        connection.execute(noted.values(deleted=True))
     heirs = select(func.min(links.c.import_id)).where(by_others, links.c.row_id == table.c.id)
     shared = own & table.c.id.in_(select(links.c.row_id).where(by_others))
     kept = connection.execute(table.update().where(shared).values(import_id=heirs.scalar_subquery())).rowcount
     removed = connection.execute(table.update().where(own, live(table)).values(deleted=True)).rowcount
-    if table is tallies and first:
-        # A crop or stage stays where later tallies, which found it there, may have named it too.
-        later = exists().where(live(tallies), tallies.c.id >= first)
-        in_season = later.where(tallies.c.field_id == seasons.c.field_id, tallies.c.day >= seasons.c.starts_on)
-        on_visit = later.where(tallies.c.field_id == visits.c.field_id, tallies.c.day == visits.c.day)
-        for said, in_use in ((seasons, in_season), (visits, on_visit)):
-            connection.execute(said.update().where(said.c.import_id == import_id, ~in_use).values(deleted=True))
     return removed, kept, restored
 
 
@@ -95,42 +98,21 @@ def _give_back(store: Store, connection: Connection, import_id: int, table: Tabl
     later = later.where(held, links.c.table_name == table.name, links.c.import_id > import_id).group_by(*visit)
     successors = {tuple(key): heir for *key, heir in connection.execute(later)}
 
-    in_force = select(imports.c.id).where(live(imports))
-    is_wanted = or_(table.c.import_id.is_(None), table.c.import_id.in_(in_force))
     replaced = select(table.c.id, *visit).join(links, links.c.row_id == table.c.id)
     back = []
-    for row_id, *key in connection.execute(replaced.where(mine, linked("removed", table), is_wanted)).all():
+    for row_id, *key in connection.execute(replaced.where(mine, linked("removed", table), in_force(table))).all():
         heir = successors.get(tuple(key)) if tuple(key) in own_visits else min(successors.values(), default=None)
         if heir:
             link(connection, heir, "removed", table, [{"row_id": row_id}])
         else:
             back.append(row_id)
-    others = select(*links.c["table_name", "row_id"]).where(mine, links.c.link == "removed")
-    for name, row_id in connection.execute(others.where(links.c.table_name != table.name)).all():
+    for kind in ("field", "station", "visit"):
+        other = trash.TABLES[kind]
+        emptied = select(other.c.id).join(links, links.c.row_id == other.c.id).where(mine, linked("removed", other))
+        ids = list(connection.scalars(emptied.where(in_force(other)) if other is visits else emptied))
         if back:
-            trash.restore(store, _IN_TRASH[name], row_id)
+            trash.restore(store, kind, *ids)
         elif successors:
-            link(connection, min(successors.values()), "removed", fields.metadata.tables[name], [{"row_id": row_id}])
+            link(connection, min(successors.values()), "removed", other, ({"row_id": row_id} for row_id in ids))
     connection.execute(table.update().where(among(table.c.id, back)).values(deleted=False))
     return len(back)
-
-
-def _unshape(connection: Connection, import_id: int) -> None:
-    """Gives fields and stations their earlier outlines and positions, unless a later file has changed them again."""
-    import shapely
-
-    reshaped = links.c.link == "reshaped"
-    field_ids = []
-    for change in connection.execute(select(links).where(reshaped, links.c.import_id == import_id)).all():
-        same_row = reshaped & (links.c.table_name == change.table_name) & (links.c.row_id == change.row_id)
-        shape = shapely.from_wkb(change.shape)
-        if later := connection.scalar(select(func.min(links.c.id)).where(same_row, links.c.id > change.id)):
-            connection.execute(links.update().where(links.c.id == later).values(shape=change.shape))
-        elif change.table_name == fields.name:
-            connection.execute(fields.update().where(fields.c.id == change.row_id).values(outline_columns(shape)))
-            field_ids.append(change.row_id)
-        else:
-            position = {"latitude": shape and shape.y, "longitude": shape and shape.x}
-            connection.execute(stations.update().where(stations.c.id == change.row_id).values(position))
-            settle_station(connection, change.row_id)
-    settle_fields(connection, field_ids)

@@ -56,6 +56,8 @@ seasons = _in_field(
     Column("crop", Text, nullable=False),
     Column("starts_on", Date),  # NULL is before any record.
     Column("ends_on", Date),
+    # Nobody named it: it takes an earlier crop up again, after old records of another.
+    Column("resumed", Boolean, nullable=False, server_default=false()),
     Index("seasons_by_field", "field_id"),
 )
 

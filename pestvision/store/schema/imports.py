@@ -1,6 +1,6 @@
 """The tables that make an import one thing. The rows that it made carry its id themselves."""
 
-from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Index, Integer, LargeBinary, Table, Text, false
+from sqlalchemy import JSON, Boolean, Column, Date, DateTime, ForeignKey, Index, Integer, Table, Text, false
 
 from pestvision.store.schema.photos import metadata
 
@@ -22,7 +22,7 @@ imports = Table(
 #   shared    the file has it too, so it stays when the import that made it is taken back
 #   removed   the file replaced it
 #   named     the file knows this field or station as `name`, which still finds it once it is renamed
-#   reshaped  the file changed its outline or position from `shape`
+#   cropped   the file says that the crop `name` stood in this field on `day`
 import_links = Table(
     "import_links",
     metadata,
@@ -33,6 +33,19 @@ import_links = Table(
     Column("row_id", Integer, nullable=False),
     Column("grower", Text),
     Column("name", Text),
-    Column("shape", LargeBinary),
+    Column("day", Date),
     Index("import_links_by_row", "table_name", "link", "row_id"),
+)
+
+# A property of a field or station that an import changed, or found as its file has it. See `imports.changes`.
+import_changes = Table(
+    "import_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("import_id", Integer, ForeignKey("imports.id"), nullable=False),
+    Column("property", Text, nullable=False),
+    Column("row_id", Integer, nullable=False),
+    Column("was", JSON),
+    Column("became", JSON),
+    Index("import_changes_by_row", "property", "row_id"),
 )

@@ -145,7 +145,7 @@ def test_versions_can_be_taken_back_in_any_order(store, order):
         take_back(store, made[version])
         left.remove(version)
         assert stored(store) == (sorted(versions[left[-1]]) if left else [])
-    assert everything(store)[:4] == ([], [], [], [])
+    assert everything(store) == ([], [], [], [], [])
 
 
 def test_meanings_are_remembered_by_the_headings_until_the_import_is_taken_back(store):
@@ -200,3 +200,10 @@ def test_the_files_of_version_0_1_become_imports(home):
         assert figures(import_tallies(store, "b.csv", b"date,field,aphids,leaves\n2025-06-01,North,3,10"))[2] == 1
         take_back(store, made.id)
         assert stored(store) == [8]
+
+
+def test_old_sheets_one_after_another_leave_todays_crop_alone(store):
+    add_field(store, "North", "Maize")
+    for day in ("2025-06-01", "2025-06-08"):
+        bring(store, sheet([int(day[-1])], day))
+    assert list_fields(store)["crop"].tolist() == ["Maize"]
