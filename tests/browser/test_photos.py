@@ -99,6 +99,20 @@ def test_boxes_are_added_renamed_resized_and_removed_by_clicking(page, dashboard
     assert [(box.xyxy[1] + box.xyxy[3]) / 2 for box in added] == pytest.approx([480] * 5, abs=3)
 
 
+def test_a_box_takes_a_name_that_is_not_listed(page, dashboard, record):
+    photo = add_analysed(record, boxes=[((100, 100, 140, 140), "whitefly")], kind="card", size=(800, 600))
+    visit(page, f"{dashboard.url}/Photos?photo={photo}")
+    page.get_by_role("button", name="Crop: Whiteflies").click()
+    page.get_by_label("Name of the box").select_option("")
+    box = page.get_by_role("dialog").get_by_role("combobox")
+    box.fill("Glass midge")
+    page.get_by_role("option", name="Add: Glass midge").click()
+    page.get_by_role("button", name="Use this name").click()
+    expect(page.get_by_role("button", name="Crop: Glass midge")).to_be_visible()
+    settle(page)
+    assert [box.taxon for box in photo_detail(record, photo).boxes] == ["glass_midge"]
+
+
 def press_key(page, key, button):
     """A button takes its key from the moment when it is drawn."""
     expect(page.get_by_role("button", name=button).last).to_be_enabled()

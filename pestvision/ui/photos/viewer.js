@@ -42,7 +42,7 @@ class Viewer {
     this.part(".add").onclick = () => ((this.adding = !this.adding), this.select(null));
     this.part(".remove").onclick = () => this.removeSelected();
     this.part(".undo").onclick = () => this.putBack();
-    this.part("select").onchange = ({ target }) => this.name(target.value);
+    this.part("select").onchange = ({ target }) => (target.value ? this.name(target.value) : this.askForName());
     root.tabIndex = -1;
     root.style.outline = "none";
     root.onkeydown = (event) => {
@@ -77,8 +77,8 @@ class Viewer {
     this.map.fitBounds(this.whole, { animate: false });
   }
 
-  update(data, send) {
-    Object.assign(this, { data, send, taxa: new Map(data.taxa.map((taxon) => [taxon.id, taxon])) });
+  update(data, tell) {
+    Object.assign(this, { data, tell, taxa: new Map(data.taxa.map((taxon) => [taxon.id, taxon])) });
     this.pending = this.pending.filter((edit) => !data.saved.includes(edit.id));
     for (const layer of PICTURES) {
       if (!data[layer]) this[layer].remove();
@@ -88,7 +88,14 @@ class Viewer {
     }
     this.heatmap.setOpacity(data.opacity);
     this.newTaxon ??= data.taxa[0].id;
-    if (!this.part("select").length) this.part("select").append(...data.taxa.map(({ id, name }) => new Option(name, id)));
+    if (this.part("select").length !== data.taxa.length + 1) {
+      const listed = data.taxa.map(({ id, name }) => new Option(name, id));
+      this.part("select").replaceChildren(new Option("Search, or add a name…", ""), ...listed);
+    }
+    if (this.asked && data.named?.asked === this.asked) {
+      this.asked = null;
+      this.name(data.named.taxon);
+    }
     if (!this.pressed) this.draw();
     if (!this.pending.length) this.delivery.answered();
   }
@@ -110,7 +117,7 @@ class Viewer {
 
   edit(change) {
     this.pending.push({ id: uniqueId(), ...change });
-    this.delivery.send(() => this.send([...this.pending]));
+    this.delivery.send(() => this.tell("edits", [...this.pending]));
     this.draw();
   }
 
@@ -136,6 +143,12 @@ class Viewer {
   name(taxon) {
     if (this.selected) this.edit({ action: "rename", was: this.selected.xyxy, taxon });
     else this.newTaxon = taxon;
+  }
+
+  // The page's own box knows every name and can add one. Its answer comes with a later update.
+  askForName() {
+    this.tell("asked", (this.asked = uniqueId()));
+    this.draw();
   }
 
   removeSelected() {
@@ -254,6 +267,6 @@ export default function ({ data, parentElement, setTriggerValue }) {
     window.leafletLoaded,
     loaded(make("link", { rel: "stylesheet", href: `${data.leaflet}/leaflet.css` }), parentElement),
   ]).then(() => new Viewer(root, data));
-  root.ready.then((viewer) => viewer.update(data, (edits) => setTriggerValue("edits", edits)));
+  root.ready.then((viewer) => viewer.update(data, setTriggerValue));
   return () => root.ready.then((viewer) => root.isConnected || viewer.close());
 }

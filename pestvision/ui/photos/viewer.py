@@ -19,12 +19,14 @@ from pestvision.ui.browser_side import component, picture_address
 from pestvision.ui.leaflet import served_leaflet
 from pestvision.ui.problems import showing_problems
 from pestvision.ui.session import peek
+from pestvision.ui.taxon_boxes import taxon_box
 from pestvision.ui.text import plain
 from pestvision.ui.words import concern
 from pestvision.worker.viewing import as_jpeg, viewing_copy
 
 HEATMAP_SIDE = 512
-_SAVED = "saved_box_edits"
+_SAVED, _ASKED, _NAMED = "saved_box_edits", "box_name_asked", "box_name_given"
+_ANIMAL_ROLES = ("pest", "enemy", "mixed", "other")
 
 _full_size = st.cache_resource(max_entries=6, show_spinner=False)(viewing_copy)
 
@@ -37,6 +39,7 @@ def show_viewer(store: Store, detail: PhotoDetail, heatmap_at_first: bool) -> No
         pictures["original"] = _full_size(photo.name, original_path(store, photo.sha256), photo.width * photo.height)
     key = f"viewer_{photo.id}"
     saved: list[str] = st.session_state.setdefault(_SAVED, [])
+    named = st.session_state.get(_NAMED)
     data = {
         **{name: picture_address(jpeg, f"{key}.{name}") for name, jpeg in pictures.items() if jpeg},
         "leaflet": f"./component/{served_leaflet()}",
@@ -45,13 +48,34 @@ def show_viewer(store: Store, detail: PhotoDetail, heatmap_at_first: bool) -> No
         "opacity": opacity,
         "boxes": [{"xyxy": box.xyxy, "taxon": box.taxon} for box in detail.boxes],
         "typed": detail.typed,
-        "taxa": _taxa_to_offer(detail),
+        "taxa": _taxa_to_offer(detail, named),
+        "named": named,
         "editable": photo.status == "analysed",
         "saved": saved,
     }
     component(Path(__file__).with_suffix(".js"))(
-        key=key, data=data, on_edits_change=lambda: _save(store, photo.id, key, saved)
+        key=key,
+        data=data,
+        on_edits_change=lambda: _save(store, photo.id, key, saved),
+        on_asked_change=lambda: _ask((peek(key) or {}).get("asked")),
     )
+    if asked := st.session_state.get(_ASKED):
+        _ask_for_name(asked)
+
+
+def _ask(request: str | None) -> None:
+    st.session_state[_ASKED] = request
+
+
+@st.dialog("Name of the box", on_dismiss=lambda: _ask(None))
+def _ask_for_name(asked: str) -> None:
+    """The viewer then uses the answer as if it had been chosen from its list."""
+    picked = taxon_box("What is it?", _ANIMAL_ROLES, f"box_name_{asked}")
+    if picked and st.button("Use this name", type="primary"):
+        with showing_problems():
+            st.session_state[_NAMED] = {"asked": asked, "taxon": picked.keep()}
+            _ask(None)
+            st.rerun()
 
 
 def _choose_heatmap(detail: PhotoDetail, at_first: bool) -> tuple[str | None, float]:
@@ -72,9 +96,10 @@ def _choose_heatmap(detail: PhotoDetail, at_first: bool) -> tuple[str | None, fl
     return taxon, row.slider("Opacity", 0, 100, 45, 5, "%d%%", key="opacity", width=180, persist_state="session") / 100
 
 
-def _taxa_to_offer(detail: PhotoDetail) -> list[dict[str, Any]]:
+def _taxa_to_offer(detail: PhotoDetail, named: dict[str, str] | None) -> list[dict[str, Any]]:
     """Those in the photo first, the most numerous at the top, as a missed insect is most often one more of those."""
     here = [found.taxon for found in sorted(detail.photo.findings, key=lambda found: -(found.count or 0))]
+    here += [named["taxon"]] if named else []
     animals = [taxon for taxon in knowledge.taxa().values() if not taxon.is_symptom]
     ids = dict.fromkeys([*here, *(taxon.id for taxon in sorted(animals, key=lambda taxon: taxon.name))])
     return [
