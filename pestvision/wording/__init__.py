@@ -15,7 +15,7 @@ from pestvision.scouting.amounts import effort as effort
 from pestvision.scouting.amounts import level_words, threshold_words
 from pestvision.scouting.amounts import scale_words as scale_words
 from pestvision.scouting.thresholds import month_words
-from pestvision.scouting.units import plural
+from pestvision.scouting.units import CATCHING, plural
 from pestvision.scouting.weeks import monday, sunday
 
 Row: TypeAlias = Mapping[Any, Any] | pd.Series
@@ -77,6 +77,14 @@ def certainty(row: Row) -> str:
     if pd.isna(row["high"]):
         return f"At least {amount(row['low'], row['measure'])}, with no upper limit, from {sampled}"
     return f"95% interval {interval(row)}, from {sampled}"
+
+
+def why_wide(row: Row) -> str:
+    """For an interval that reaches twice the mean, which looks like a mistake to one who has just counted."""
+    if not row["high"] >= 2 * row["mean"] > 0:
+        return ""
+    more = plural(row["unit"]) if row["unit"] in CATCHING else "stops"
+    return f"It is wide because pests come in patches, which a few {more} can hit or miss. More {more} narrow it"
 
 
 def change(share: float) -> str:

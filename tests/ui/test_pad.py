@@ -207,7 +207,7 @@ def test_a_round_keeps_a_skipped_card_and_a_new_crop_forgets_the_old_pests(store
     read(60, "Gone")
     read(14, "A", "B", "C")
     read(7, "A", "C")
-    add_queued(store, field_id=1, station_id=2, unit="card")
+    add_queued(store, field_id=1, station_id=2, unit="card", day=TODAY)
     names = dict(list_stations(store)[["id", "name"]].values)
     today, before = client.get("/pad/catalogue").json()["fields"][0]["usual"]
     assert [names[key] for key, *_ in before["route"]] == ["A", "B", "C"]
@@ -226,3 +226,25 @@ def test_the_users_threshold_comes_first_with_the_stages_and_kinds_that_it_holds
     own, published = [(one, stages) for one, stages in limits if one["pest"] == "aphid"]
     assert (own[0]["words"], own[1]) == ("100 per plant", ["R3"])
     assert published[0]["taxa"] == ["aphid", "soybean_aphid"] and "R6" not in published[1]
+
+
+@pytest.mark.parametrize(("unit", "first"), [(None, []), ("leaf", ["leaf"])])
+def test_a_stray_card_among_photos_is_no_round(store, client, unit, first):
+    def usual():
+        return [habit["unit"] for habit in client.get("/pad/catalogue").json()["fields"][0].get("usual", [])]
+
+    north = add_field(store, "North")
+    add_queued(store, field_id=north, unit="card", day=TODAY - timedelta(days=1))
+    assert usual() == ["card"]
+    add_queued(store, field_id=north, unit=unit, day=TODAY - timedelta(days=2))
+    assert usual() == first
+
+
+def test_a_wide_interval_is_explained(client):
+    def certainty():
+        return client.get("/pad/calls", params={"visit": json.dumps(VISIT)}).json()[0]["certainty"]
+
+    send(client, tally())
+    assert "More stops narrow it" in certainty()
+    send(client, *(tally(f"stop{at}") for at in range(10)))
+    assert "interval" in certainty() and "narrow" not in certainty()

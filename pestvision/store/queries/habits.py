@@ -50,7 +50,12 @@ def last_habits(store: Store, until: date) -> dict[int, list[Habit]]:
             for row in connection.execute(_last_day(table, usable & unit_of(table).in_(CATCHING), "station_id")):
                 cards[row.field_id, row.sampled].append(row)
     found: dict[int, dict[str, Habit]] = defaultdict(dict)
-    for key in sorted(typed.keys() | shot.keys(), key=lambda key: (key[2], key in typed, key[1]), reverse=True):
+    keys = typed.keys() | shot.keys()
+    # Cards that were photographed at no station are no round, and may be one stray among a day's leaves.
+    strays = {key for key in keys - typed.keys() if key[1] in CATCHING and not any(row.station_id for row in shot[key])}
+    otherwise_sampled = {field_id for field_id, *_ in keys - strays}
+    keys -= {key for key in strays if key[0] in otherwise_sampled}
+    for key in sorted(keys, key=lambda key: (key[2], key in typed, len(shot[key]), key[1]), reverse=True):
         field_id, unit, day = key
         if unit != PHOTO and unit not in found[field_id]:
             route = _route([*shot[key], *typed[key]], cards[field_id, unit])

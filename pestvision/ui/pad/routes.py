@@ -121,7 +121,9 @@ def _calls(store: Store, request: Request, _: bytes) -> object:
             "words": CALL_WORDS[row["call"]],
             "figure": wording.taxon_level(row),
             "reason": wording.sentences(row["reason"], wording.trend(row)),
-            "certainty": wording.sentences(against, wording.certainty(row), wording.left_out(row)),
+            "certainty": wording.sentences(
+                against, wording.certainty(row), wording.why_wide(row), wording.left_out(row)
+            ),
         }
 
     return [call(row) for row in season.visit_calls(store, field_id, visit.day).to_dict("records")] if field_id else []
