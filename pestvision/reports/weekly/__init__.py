@@ -30,9 +30,9 @@ def weekly_report(store: Store, field_id: int, week: str | None, ending: str, by
     return _writer(ending)(gather(store, field_id, week, by=by))
 
 
-def grower_report(store: Store, grower: str, week: str | None, ending: str, by: str | None = None) -> bytes:
-    """One report on all of a grower's fields."""
-    return _writer(ending)(gather(store, None, week, find_grower(store, grower), by))
+def grower_report(store: Store, grower: str | None, week: str | None, ending: str, by: str | None = None) -> bytes:
+    """One report on all of a grower's fields. None is for a record that names no growers."""
+    return _writer(ending)(gather(store, None, week, grower and find_grower(store, grower), by))
 
 
 def report_file_name(field: str, week: str, ending: str) -> str:

@@ -21,6 +21,7 @@ from pestvision.store.farm.tallies import list_scouts
 from pestvision.store.fields import list_fields
 from pestvision.wording import Row
 
+ALL_FIELDS = "All fields"
 WHY_EMPTY = {
     "not_sampled": "This field was not sampled this week. That says nothing about its pests.",
     "not_assessed": "Nothing from this week could be assessed. That says nothing about the field's pests.",
@@ -62,11 +63,12 @@ class Report:
 def gather(
     store: Store, field_id: int | None, week: str | None = None, grower: str | None = None, by: str | None = None
 ) -> Report:
-    """All that a report says. Of one field, or of a grower's fields with the most urgent first."""
+    """All that a report says. Of one field, or of a grower's fields or all fields, with the most urgent first."""
     farm, preferences = Farm(store, field_id, grower), read_preferences(store)
     if farm.fields.empty:
         raise InputError("That field is no longer in the record.")
-    title = grower or farm.fields["name"].iloc[0]
+    several = field_id is None
+    title = (grower or ALL_FIELDS) if several else farm.fields["name"].iloc[0]
     week = week_of(monday(week)) if week else _latest_week(farm, title)
     decided = season.decisions(store, week, field_id, grower, standing=True)
     said, rechecks, outlines = said_in(farm, week), open_rechecks(farm, week), list_fields(store)
@@ -74,13 +76,13 @@ def gather(
     advice, parts = [], []
     for field in season.overview_of(farm, week, decided).to_dict("records"):
         rows, visits, due = (frame[frame["field_id"] == field["field_id"]] for frame in (decided, said, rechecks))
-        name, outline = field["field"] if grower else "", outlines[outlines["id"] == field["field_id"]]
+        name, outline = field["field"] if several else "", outlines[outlines["id"] == field["field_id"]]
         about = _about(field, outline["hectares"].iloc[0], preferences.area)
         advice.append(_advice(name, field, rows, visits, due))
-        if not grower or field["call"] != "not_sampled":
+        if not several or field["call"] != "not_sampled":
             parts.append(field_part(store, outline, week, rows, visits, images, name, about))
     adviser = optional_name(by, "adviser's name") or preferences.adviser or _scouts(farm, said)
-    if grower:
+    if several:
         about = wording.counted(len(advice), "field")
     else:
         about = " · ".join(filter(None, (farm.fields["grower"].iloc[0], parts[0].about)))

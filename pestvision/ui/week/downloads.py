@@ -8,6 +8,7 @@ import streamlit as st
 
 from pestvision.reports.exports import TABLES, endings_of, export
 from pestvision.reports.weekly import grower_report, report_file_name, weekly_report
+from pestvision.reports.weekly.content import ALL_FIELDS
 from pestvision.store.database import Store
 from pestvision.ui.example import showing_example
 from pestvision.ui.text import plain
@@ -20,12 +21,14 @@ def report_buttons(store: Store, field_id: int, name: str, week: str) -> None:
 
 
 def grower_report_buttons(store: Store, fields: pd.DataFrame, week: str) -> None:
-    """For the grower that all of these fields have."""
+    """One report for these fields, unless it would show one grower's to another."""
     grower, *others = fields["grower"].unique()
-    if grower and not others:
-        _buttons(partial(grower_report, store, grower, week), grower, week)
+    if others:
+        st.popover("Report", icon=ICON).markdown("A report is for one grower or one field. Choose one first.")
+    elif not grower and len(fields) == 1:
+        report_buttons(store, int(fields["id"].iloc[0]), fields["name"].iloc[0], week)
     else:
-        st.button("Report", icon=ICON, disabled=True, help="Choose a grower or a field.")
+        _buttons(partial(grower_report, store, grower or None, week), grower or ALL_FIELDS, week)
 
 
 def export_menu(store: Store, grower: str | None) -> None:
