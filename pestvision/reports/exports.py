@@ -42,7 +42,7 @@ class _Scope:
     @property
     def window(self) -> Window:
         everywhere = self.field_id is None and self.grower is None
-        return window_of(self.week, None if everywhere else tuple(self.fields.index.tolist()), with_undated=True)
+        return window_of(self.week, None if everywhere else tuple(self.fields.index.tolist()))
 
     def in_week(self, rows: pd.DataFrame) -> pd.DataFrame:
         return rows[rows["date"].between(self.window.first or date.min, self.window.last or date.max)]

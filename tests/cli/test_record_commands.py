@@ -97,6 +97,15 @@ def test_import_names_a_photo_that_is_in_another_field_and_moves_it_only_when_to
         assert list_photos(store, PhotoFilter())[0].field_id == find_field(store, field)
 
 
+def test_photos_with_no_day_are_named_and_take_the_one_given(run, store):
+    Path("scan.jpg").write_bytes(jpeg())
+    Path("own.jpg").write_bytes(jpeg(taken_at=datetime(2026, 6, 1)))
+    assert "no field's figures yet: 1" in run("import", "scan.jpg", "own.jpg")[2]
+    assert "With no day" in run("status")[1]
+    assert "no day" not in run("import", "scan.jpg", "own.jpg", "--date", "2026-06-03")[2]
+    assert [str(photo.day) for photo in list_photos(store, PhotoFilter())] == ["2026-06-03", "2026-06-01"]
+
+
 def test_real_files_import_with_their_size_position_and_time(run, store, formats):
     assert run("import", formats / "photos")[0] == 0
     stored = {Path(photo.name).name: photo for photo in list_photos(store, PhotoFilter(), limit=None)}

@@ -4,6 +4,7 @@ import pytest
 import shapely
 
 from pestvision.reports import season
+from pestvision.reports.weekly import grower_report
 from pestvision.scouting.tally import Tally
 from pestvision.scouting.visit import Visit
 from pestvision.store.farm import trash
@@ -160,6 +161,24 @@ def test_the_photo_map_needs_no_field_and_follows_the_dates(store):
     assert "1 photo with no position" in page_text(app)
     labelled(app.date_input, "Dates").set_value((DAY, DAY)).run()
     assert "Aphids in 1 of 2 photos" in page_text(app)
+
+
+def test_photos_with_no_day_are_on_the_map_and_the_overview_leads_to_them(store):
+    add_analysed(store, {"aphid": 2}, position=INSIDE, taken_at=NOON, field_id=cotton(store, "North"))
+    add_analysed(store, {"aphid": 2}, position=INSIDE)
+    assert "Aphids in 2 of 2 photos" in page_text(open_page("pages/5_Map.py", chosen_map_section="Photos"))
+    app = open_page("app.py")
+    assert "1 photo with no day" in page_text(app)
+    labelled(app.button, "Give them a day").click().run()
+    assert app.session_state["photo_selection"].has_day is False
+
+
+@pytest.mark.parametrize("names", [["North"], ["North", "South"]])
+def test_fields_with_no_grower_have_their_report(store, names):
+    for name in names:
+        add_analysed(store, {"aphid": 2}, taken_at=NOON, field_id=cotton(store, name), unit="leaf")
+    assert "Report (PDF)" in [one.proto.label for one in open_page("app.py").get("download_button")]
+    assert all(name.encode() in grower_report(store, None, None, "html") for name in names)
 
 
 def test_a_days_photos_are_placed_at_a_station_and_that_can_be_undone(store):

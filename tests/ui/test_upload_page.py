@@ -2,7 +2,7 @@ import io
 import zipfile
 from contextlib import closing
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from pestvision.intake.files import read_paths
@@ -131,3 +131,13 @@ def test_a_photo_that_is_dropped_again_stays_until_it_is_moved(store):
     assert places() == [(south, None)]
     button(app, "Undo").click().run()
     assert places() == [(north, gate)]
+
+
+def test_only_the_photos_with_no_day_are_given_one(store):
+    app = open_page(PAGE)
+    drop(app, {"forwarded.jpg": jpeg(), "own.jpg": jpeg(taken_at=datetime(2026, 6, 1))})
+    assert "1 photo with no day" in page_text(app)
+    labelled(app.date_input, "Taken on").set_value(date(2026, 6, 3))
+    button(app, "Give this day").click().run()
+    assert [photo.day for photo in list_photos(store, PhotoFilter())] == [date(2026, 6, 3), date(2026, 6, 1)]
+    assert "with no day" not in page_text(app)

@@ -1,5 +1,7 @@
 """Every photo in one table, for the export."""
 
+from dataclasses import replace
+
 import pandas as pd
 from sqlalchemy import select
 
@@ -11,7 +13,7 @@ from pestvision.store.schema.rows import frame
 
 def photo_table(store: Store, window: Window) -> pd.DataFrame:
     """With `found`: each photo's taxa, corrections applied, and their counts (None where only present)."""
-    chosen = within(photos, [window])
+    chosen = within(photos, [replace(window, with_undated=True)])
     columns = photos.c[
         *("id", "name", "sha256", "taken_at", "utc_offset", "day", "latitude", "longitude", "position_source"),
         *("field_id", "station_id", "status", "error", "not_assessed", "kind", "unit", "targeted", "reviewed"),
