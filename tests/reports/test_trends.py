@@ -70,7 +70,7 @@ def test_a_past_week_knows_nothing_of_later_ones(store, paddy):
 def test_a_mean_with_uncounted_units_is_marked_as_a_minimum(store):
     field_id = add_field(store, "Cotton", "cotton")
     for count in (3, None):
-        add_analysed(store, {"aphid": count}, field_id=field_id, unit="leaf")
+        add_analysed(store, {"aphid": count}, field_id=field_id, unit="leaf", day=june(1))
     assert list(lines(FieldTrends(store, field_id).of("aphid", "leaf", "count"))["At least this"].y) == [2]
 
 

@@ -73,7 +73,7 @@ def _take_rows(store: Store, connection: Connection, import_id: int, table: Tabl
     by_others = linked("shared", table) & (links.c.import_id != import_id)
     if table is tallies:
         # A file that shares a visit's rows has not noted its stage again, so the stage goes along with them.
-        sharing = select(*tallies.c["field_id", "day"], func.min(links.c.import_id)).where(own, by_others)
+        sharing = select(tallies.c.field_id, tallies.c.day, func.min(links.c.import_id)).where(own, by_others)
         sharing = sharing.join(links, links.c.row_id == tallies.c.id).group_by(*tallies.c["field_id", "day"])
         noted = visits.update().where(visits.c.import_id == import_id)
         for field_id, day, heir in connection.execute(sharing).all():
