@@ -12,7 +12,7 @@ from pestvision.store.farm.tallies import add_tallies
 from pestvision.store.farm.visits import save_visit
 from pestvision.store.fields import add_field
 from tests.store.builders import add_analysed
-from tests.store.farm_builders import add_treatments
+from tests.store.farm_builders import add_treatments, june
 
 
 def week(number):

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, exists, select
 
 from pestvision.intake.names import clean_name
 from pestvision.store.database import Store
-from pestvision.store.schema.farm import fields, stations, tallies, treatments, visits
+from pestvision.store.schema.farm import fields, seasons, stations, tallies, treatments, visits
 from pestvision.store.schema.imports import import_changes as changes
 from pestvision.store.schema.imports import import_links as links
 from pestvision.store.schema.imports import imports
@@ -111,6 +111,10 @@ def left_empty(
         )
         return list(connection.scalars(query.where(fields.c.boundary.is_(None)) if table is fields else query))
 
+    if not for_good:  # Else `crops` sees to them.
+        since = (tallies.c.field_id == seasons.c.field_id) & (tallies.c.import_id >= seasons.c.import_id)
+        outlined = (imports.c.id == seasons.c.import_id) & (imports.c.kind == "fields")
+        yield seasons, unused(seasons, (tallies, since), (imports, outlined))
     yield visits, unused(visits, (tallies, (tallies.c.field_id == visits.c.field_id) & (tallies.c.day == visits.c.day)))
     ids = set(unused(stations, (photos, photos.c.station_id == stations.c.id)))
     counted_at = select(tallies.c.station_id).where(counts(tallies)).distinct()

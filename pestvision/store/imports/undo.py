@@ -106,10 +106,10 @@ def _give_back(store: Store, connection: Connection, import_id: int, table: Tabl
             link(connection, heir, "removed", table, [{"row_id": row_id}])
         else:
             back.append(row_id)
-    for kind in ("field", "station", "visit"):
+    for kind in ("field", "station", "visit", "season"):
         other = trash.TABLES[kind]
         emptied = select(other.c.id).join(links, links.c.row_id == other.c.id).where(mine, linked("removed", other))
-        ids = list(connection.scalars(emptied.where(in_force(other)) if other is visits else emptied))
+        ids = list(connection.scalars(emptied.where(in_force(other)) if kind in ("visit", "season") else emptied))
         if back:
             trash.restore(store, kind, *ids)
         elif successors:

@@ -207,3 +207,12 @@ def test_old_sheets_one_after_another_leave_todays_crop_alone(store):
     for day in ("2025-06-01", "2025-06-08"):
         bring(store, sheet([int(day[-1])], day))
     assert list_fields(store)["crop"].tolist() == ["Maize"]
+
+
+def test_counts_that_a_correction_moves_to_another_field_take_their_crop_along(store):
+    north = add_field(store, "North")
+    bring(store, [3, 50, 8])
+    done = bring(store, sheet([3, 50, 8], field="South"), replace=True)
+    assert list_seasons(store, north) == []
+    take_back(store, done.import_id)
+    assert [season.crop for season in list_seasons(store, north)] == ["Leek"]
