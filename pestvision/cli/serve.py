@@ -66,7 +66,7 @@ def serve(
 @users.command("add")
 def add_user(name: str) -> None:
     """Add a user, or set a new password for one, which signs out their devices."""
-    from pestvision.ui.serving import accounts
+    from pestvision.store import accounts
 
     accounts.set_password(name, typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     typer.echo(f"{name} can sign in.", err=True)
@@ -75,7 +75,7 @@ def add_user(name: str) -> None:
 @users.command("remove")
 def remove_user(name: str) -> None:
     """Remove a user, at once and on every device."""
-    from pestvision.ui.serving import accounts
+    from pestvision.store import accounts
 
     accounts.remove(name)
     typer.echo(f"{name} can no longer sign in.", err=True)
@@ -84,7 +84,7 @@ def remove_user(name: str) -> None:
 @users.command("list")
 def list_users() -> None:
     """Print the users' names."""
-    from pestvision.ui.serving import accounts
+    from pestvision.store import accounts
 
     for account in accounts.everyone():
         typer.echo(account.name)

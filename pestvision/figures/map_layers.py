@@ -8,8 +8,8 @@ import shapely
 
 from pestvision import knowledge, wording
 from pestvision.figures import scales, style
-from pestvision.figures.maps import Bounds, Shape
 from pestvision.figures.scales import Scale
+from pestvision.figures.shapes import Bounds, Shape
 from pestvision.wording import Row
 
 Colouring = Callable[[Row], tuple[Scale, str | None]]

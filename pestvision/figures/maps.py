@@ -3,8 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
 from urllib.parse import quote
 
 import folium
@@ -13,11 +11,10 @@ import shapely
 from branca.element import Element, MacroElement
 from folium.template import Template
 
+from pestvision.figures.shapes import Bounds, Shape
 from pestvision.intake.tile_addresses import MAX_ZOOM, PLACEHOLDER, STREETS, Tiles
 
 Background = Tiles | None
-Bounds = tuple[float, float, float, float]
-"""West, south, east and north, in degrees."""
 
 _CSS = """<style>
 .leaflet-container { background: #f4f3ee; font: 13px/1.35 system-ui, sans-serif; border-radius: 8px; }
@@ -41,20 +38,10 @@ def plain(text: str) -> str:
     return _SIGNS.sub(lambda sign: f"&#{ord(sign[0])};", text)
 
 
-@dataclass(frozen=True)
-class Shape:
-    """One thing on a map. Its `tip` is shown on hover, the first line in bold; a click gives back its `key`."""
-
-    geometry: shapely.Geometry
-    style: dict[str, Any] = field(default_factory=dict)
-    tip: Sequence[str] = ()
-    label: str = ""
-    key: str = ""
-
-    def texts(self) -> dict[str, str]:
-        lines = [plain(line) for line in self.tip]
-        tip = "<br>".join([f"<b>{lines[0]}</b>", *lines[1:]]) if lines else ""
-        return {"tip": tip, "label": plain(self.label), "key": plain(self.key)}
+def _texts(shape: Shape) -> dict[str, str]:
+    lines = [plain(line) for line in shape.tip]
+    tip = "<br>".join([f"<b>{lines[0]}</b>", *lines[1:]]) if lines else ""
+    return {"tip": tip, "label": plain(shape.label), "key": plain(shape.key)}
 
 
 def blank_map(bounds: Bounds | None, leaflet_url: str) -> folium.Map:
@@ -120,7 +107,7 @@ class _Shapes(MacroElement):
         features = []
         for shape, outline in zip(shapes, outlines, strict=True):
             style = styles.setdefault(tuple(shape.style.items()), len(styles))
-            properties = json.dumps({"style": style, **shape.texts()})
+            properties = json.dumps({"style": style, **_texts(shape)})
             features.append(f'{{"type":"Feature","geometry":{outline},"properties":{properties}}}')
         self.features = f"[{','.join(features)}]"
         self.styles = [dict(style) for style in styles]

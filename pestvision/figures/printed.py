@@ -22,7 +22,7 @@ from shapely.plotting import patch_from_polygon
 
 from pestvision.figures import scales, style
 from pestvision.figures.bays import side_by_side
-from pestvision.figures.maps import Bounds, Shape
+from pestvision.figures.shapes import Bounds, Shape
 from pestvision.figures.trends import EVENT_COLOURS, WEEK, Trend
 from pestvision.scouting.grid import METRES_PER_DEGREE
 from pestvision.wording import amount

@@ -148,9 +148,11 @@ def cells(
     return grid.with_bounds(rows, metres)
 
 
-def stations(store: Store, week: str, taxon: str | Sequence[str], field_id: int | None = None) -> pd.DataFrame:
+def stations(
+    store: Store, week: str, taxon: str | Sequence[str], field_id: int | None = None, grower: str | None = None
+) -> pd.DataFrame:
     """The deciding visit by station, with its position, bay and row."""
-    rows = _by_place(Farm(store, field_id), week, _taxa(taxon), Detail(stations=True), ["station_id"])
+    rows = _by_place(Farm(store, field_id, grower), week, _taxa(taxon), Detail(stations=True), ["station_id"])
     places = list_stations(store, field_id).rename(columns={"id": "station_id", "name": "station"})
     return places.drop(columns="field_id").astype({"station_id": int}).merge(rows, on="station_id")
 

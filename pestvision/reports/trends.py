@@ -9,6 +9,7 @@ from pestvision import knowledge
 from pestvision.figures.trends import Trend
 from pestvision.records import InputError
 from pestvision.reports import season
+from pestvision.reports.frames import Frames
 from pestvision.scouting.units import PHOTO
 from pestvision.scouting.weeks import sunday
 from pestvision.store.database import Store
@@ -33,10 +34,13 @@ class Spell:
 
 
 class FieldTrends:
-    """Reads a field's visits once, or those up to the week `until`, and gives the trend of any pest in them."""
+    """Reads a field's visits once, or those up to the week `until`, and gives the trend of any pest in them.
 
-    def __init__(self, store: Store, field_id: int, until: str | None = None) -> None:
-        self._store, self._field_id = store, field_id
+    The trends of several fields can share their `frames`.
+    """
+
+    def __init__(self, store: Store, field_id: int, until: str | None = None, frames: Frames | None = None) -> None:
+        self._frames, self._field_id = frames or Frames(store, field_id), field_id
         self._last_day = sunday(until) if until else date.max
         self._visits: dict[str | None, pd.DataFrame] = {}
         self._treatments = list_treatments(store, field_id)
@@ -54,8 +58,8 @@ class FieldTrends:
     def visits(self, spell: Spell | None = None, measure: str | None = None) -> pd.DataFrame:
         """By date."""
         if measure not in self._visits:
-            rows = season.visits(self._store, field_id=self._field_id, measure=measure)
-            self._visits[measure] = rows[rows["date"] <= self._last_day].sort_values("date")
+            rows = self._frames.of_field(self._field_id, season.visits, measure=measure)
+            self._visits[measure] = rows[rows["date"] <= self._last_day].sort_values("date", kind="stable")
         rows = self._visits[measure]
         return rows[rows["date"].between(spell.first, spell.last)] if spell else rows
 

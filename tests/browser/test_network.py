@@ -2,8 +2,8 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
+from pestvision.store import accounts
 from pestvision.store.database import Store
-from pestvision.ui.serving import accounts
 from tests.browser.served import go_to, serve
 from tests.store.builders import add_analysed, jpeg
 

@@ -10,12 +10,12 @@ from playwright.sync_api import expect
 from pestvision import knowledge
 from pestvision.reports import season
 from pestvision.scouting.tally import Tally
+from pestvision.store import accounts
 from pestvision.store.database import Store
 from pestvision.store.farm.tallies import add_tallies
 from pestvision.store.farm.treatments import list_treatments
 from pestvision.store.farm.visits import list_visits
 from pestvision.store.fields import find_field
-from pestvision.ui.serving import accounts
 from tests.browser import pad_trials as trials
 from tests.browser.pad_trials import LAST_WEEK, TODAY, photos_in, soybeans, todays
 from tests.browser.phone import PASSWORD, Relay

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pestvision.figures import map_layers, maps, scales, style
-from pestvision.figures.maps import Shape
 from pestvision.figures.plan import plan_figure
+from pestvision.figures.shapes import Shape
 from pestvision.intake.tile_addresses import OPEN_IMAGERY, STREETS, Tiles
 
 AWKWARD = ["{{7*7}}", "Plot {# 3", "{% raw %}", "<img src=x onerror=alert(1)>", "`${1}`</script>", "a\\'\"\nb", "田 Ø"]

@@ -10,7 +10,8 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 from pestvision.records import InputError
-from pestvision.ui.serving import accounts, sign_in
+from pestvision.store import accounts
+from pestvision.ui.serving import sign_in
 from pestvision.ui.serving.server import SameOrigin
 
 PASSWORD = "aphids on the beans"

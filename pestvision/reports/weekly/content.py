@@ -13,6 +13,7 @@ from pestvision.records import InputError
 from pestvision.reports import season
 from pestvision.reports.advice import open_rechecks, said_in
 from pestvision.reports.farm import Farm
+from pestvision.reports.frames import Frames
 from pestvision.reports.weekly.fields import FieldPart, call_words, field_part
 from pestvision.scouting.weeks import monday, week_of
 from pestvision.store.database import Store
@@ -73,14 +74,14 @@ def gather(
     decided = season.decisions(store, week, field_id, grower, standing=True)
     said, rechecks, outlines = said_in(farm, week), open_rechecks(farm, week), list_fields(store)
     images: dict[str, bytes] = {}
-    advice, parts = [], []
+    frames, advice, parts = Frames(store, field_id, grower), [], []
     for field in season.overview_of(farm, week, decided).to_dict("records"):
         rows, visits, due = (frame[frame["field_id"] == field["field_id"]] for frame in (decided, said, rechecks))
         name, outline = field["field"] if several else "", outlines[outlines["id"] == field["field_id"]]
         about = _about(field, outline["hectares"].iloc[0], preferences.area)
         advice.append(_advice(name, field, rows, visits, due))
         if not several or field["call"] != "not_sampled":
-            parts.append(field_part(store, outline, week, rows, visits, images, name, about))
+            parts.append(field_part(frames, outline, week, rows, visits, images, name, about))
     adviser = optional_name(by, "adviser's name") or preferences.adviser or _scouts(farm, said)
     if several:
         about = wording.counted(len(advice), "field")

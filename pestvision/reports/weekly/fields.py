@@ -9,6 +9,7 @@ from pestvision import wording
 from pestvision.figures import style
 from pestvision.figures.printed import trend_svg
 from pestvision.reports import season
+from pestvision.reports.frames import Frames
 from pestvision.reports.trends import FieldTrends
 from pestvision.reports.weekly.maps import FieldMap, field_map
 from pestvision.reports.weekly.pictures import Picture, choose_pictures, photos_note
@@ -66,7 +67,7 @@ class FieldPart:
 
 
 def field_part(
-    store: Store,
+    frames: Frames,
     field: pd.DataFrame,
     week: str,
     decided: pd.DataFrame,
@@ -79,17 +80,17 @@ def field_part(
 
     Adds its pictures to `images`. `field` is its row of `list_fields`, and `visits` its rows of `list_visits`.
     """
-    field_id, rows = int(field["id"].iloc[0]), decided.to_dict("records")
+    store, field_id, rows = frames.store, int(field["id"].iloc[0]), decided.to_dict("records")
     photos = PhotoFilter(field_id=field_id, first_day=monday(week), last_day=sunday(week))
-    trends = FieldTrends(store, field_id, until=week)
+    trends = FieldTrends(store, field_id, until=week, frames=frames)
     decisions = [_decision(row) for row in rows]
     for place in _to_chart(rows):
         row, image = rows[place], f"trend-{len(images)}.svg"
         images[image] = trend_svg(trends.of(row["taxon"], row["unit"], row["measure"], row["life_stage"]))
-        chart = field_map(store, field, row, images)
+        chart = field_map(frames, field, row, images)
         decisions[place] = replace(decisions[place], explained=True, trend=image, map=chart)
     pictures = choose_pictures(store, photos, [row["taxon"] for row in rows], images)
-    tables = [_visits(visits), _enemies(trends.visits(), week), _treatments(store, field_id, week)]
+    tables = [_visits(visits), _enemies(trends.visits(), week), _treatments(frames, field_id, week)]
     return FieldPart(
         name=name,
         about=about,
@@ -177,8 +178,8 @@ def _enemies(visits: pd.DataFrame, week: str) -> Table:
     return Table("Natural enemies", ("Enemy", "Found", "How sure"), (1, 1, 2), rows)
 
 
-def _treatments(store: Store, field_id: int, week: str) -> Table:
-    done = season.treatments(store, field_id, until=sunday(week))
+def _treatments(frames: Frames, field_id: int, week: str) -> Table:
+    done = frames.of_field(field_id, season.treatments, until=sunday(week))
     done = done[done["date"] >= monday(week) - timedelta(weeks=LOG_WEEKS - 1)]
     rows: list[tuple[str, ...]] = [
         (

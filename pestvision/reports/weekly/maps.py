@@ -7,7 +7,7 @@ import pandas as pd
 from pestvision import knowledge
 from pestvision.figures import map_layers, printed, scales
 from pestvision.reports import season
-from pestvision.store.database import Store
+from pestvision.reports.frames import Frames
 from pestvision.store.farm.stations import list_stations
 from pestvision.wording import Row
 
@@ -26,17 +26,19 @@ class FieldMap:
     enemies: bool
 
 
-def field_map(store: Store, field: pd.DataFrame, decision: Row, images: dict[str, bytes]) -> FieldMap | None:
+def field_map(frames: Frames, field: pd.DataFrame, decision: Row, images: dict[str, bytes]) -> FieldMap | None:
     """Draws where the pest was. Adds the picture to `images`. `field` is the field's one row of `list_fields`."""
-    taxa = [decision["taxon"], *(link.enemy for link in knowledge.enemies_of(decision["taxon"]))]
-    metres = _cell_metres(field)
-    pest, enemies = _split(season.cells(store, decision["week"], taxa, decision["field_id"], metres), decision)
+    taxa = (decision["taxon"], *(link.enemy for link in knowledge.enemies_of(decision["taxon"])))
+    field_id, week, metres = decision["field_id"], decision["week"], _cell_metres(field)
+    pest, enemies = _split(frames.of_field(field_id, season.cells, week=week, taxon=taxa, metres=metres), decision)
     if not pest.empty:
         shapes = map_layers.field_shapes(field) + map_layers.pressure_cells(pest, enemies, scales.pressure_colour)
         svg, where = printed.map_svg(shapes), f"{metres} m cells"
     else:
-        pest, enemies = _split(season.stations(store, decision["week"], taxa, decision["field_id"]), decision)
-        plan = list_stations(store, decision["field_id"]).dropna(subset=["bay", "row"])
+        plan = list_stations(frames.store, field_id).dropna(subset=["bay", "row"])
+        if plan.empty:
+            return None
+        pest, enemies = _split(frames.of_field(field_id, season.stations, week=week, taxon=taxa), decision)
         if not pest["station_id"].isin(plan["id"]).any():
             return None
         svg, where = printed.plan_svg(plan, pest, set(enemies["station_id"])), "by station"

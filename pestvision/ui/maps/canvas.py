@@ -12,8 +12,9 @@ from shapely.geometry import shape
 from streamlit_folium import st_folium
 
 from pestvision.figures import maps, style
-from pestvision.figures.maps import Background, Bounds, Shape
+from pestvision.figures.maps import Background
 from pestvision.figures.scales import Scale
+from pestvision.figures.shapes import Bounds, Shape
 from pestvision.ui.leaflet import served_leaflet
 from pestvision.ui.text import plain
 

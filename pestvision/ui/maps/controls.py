@@ -8,7 +8,8 @@ import shapely
 import streamlit as st
 
 from pestvision.figures import maps
-from pestvision.figures.maps import Background, Bounds
+from pestvision.figures.maps import Background
+from pestvision.figures.shapes import Bounds
 from pestvision.intake.tile_addresses import STREETS
 from pestvision.scouting.grid import METRES_PER_DEGREE
 from pestvision.store.database import Store

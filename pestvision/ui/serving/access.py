@@ -8,8 +8,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from pestvision.store import accounts
 from pestvision.ui.pad.routes import OWN_PAD
-from pestvision.ui.serving import accounts
 from pestvision.ui.serving.sign_in import IDENTITY_HEADER
 from pestvision.ui.text import plain
 

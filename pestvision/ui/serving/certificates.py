@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from pestvision.records import InputError
-from pestvision.ui.serving import accounts
+from pestvision.store import accounts
 from pestvision.ui.serving.access import is_loopback
 
 LASTS = timedelta(days=820)

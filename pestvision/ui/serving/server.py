@@ -23,9 +23,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from pestvision.records import InputError
+from pestvision.store import accounts
 from pestvision.ui.pad.routes import pad_routes
 from pestvision.ui.problems import show_uncaught
-from pestvision.ui.serving import access, accounts
+from pestvision.ui.serving import access
 from pestvision.ui.serving.access import Reach
 from pestvision.ui.serving.certificates import OwnCertificate, certificate_for
 from pestvision.ui.serving.record import own_store

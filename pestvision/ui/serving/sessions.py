@@ -10,8 +10,8 @@ from pathlib import Path
 
 from starlette_login.mixins import UserMixin
 
-from pestvision.ui.serving import accounts
-from pestvision.ui.serving.accounts import Account
+from pestvision.store import accounts
+from pestvision.store.accounts import Account
 
 IDLE_SECONDS = 14 * 86_400
 

@@ -20,7 +20,8 @@ from starlette_login.login_manager import LoginManager
 from starlette_login.middleware import AuthenticationMiddleware
 from starlette_login.utils import login_user, logout_user
 
-from pestvision.ui.serving import accounts, sessions
+from pestvision.store import accounts
+from pestvision.ui.serving import sessions
 
 IDENTITY_HEADER = "x-pestvision-identity"
 SIGN_OUT = "/sign-out"

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pestvision.figures import map_layers, scales
-from pestvision.figures.maps import Bounds
+from pestvision.figures.shapes import Bounds
 from pestvision.reports import season
 from pestvision.store.database import Store
 from pestvision.store.gallery import count_photos, taxon_totals

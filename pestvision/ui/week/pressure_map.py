@@ -10,8 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 from pestvision import wording
 from pestvision.figures import map_layers, scales, style
 from pestvision.figures.map_layers import Colouring
-from pestvision.figures.maps import Bounds
 from pestvision.figures.plan import plan_figure
+from pestvision.figures.shapes import Bounds
 from pestvision.reports import season
 from pestvision.store.database import Store
 from pestvision.store.farm.stations import list_stations
