@@ -66,6 +66,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Windows would write a file in a code page that lacks most letters.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ["PYTHONIOENCODING"] = "utf-8:backslashreplace"  # The analysis process writes to the same streams.
     # On Windows, Typer would expand wildcards and variables in every argument, also in `--missing "*"`.
     arguments = [os.path.expanduser(word) if word[:2] in ("~/", "~\\") else word for word in sys.argv[1:]]  # noqa: PTH111
     try:

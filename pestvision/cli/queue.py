@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
@@ -127,5 +128,8 @@ def _stop_after(process: int, stop: threading.Event) -> None:
     import psutil
 
     with suppress(psutil.NoSuchProcess):
-        psutil.Process(process).wait()
+        dashboard = psutil.Process(process)
+        # Whoever reads our shared output to its end reaps the dashboard only after we have gone.
+        while dashboard.is_running() and dashboard.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     stop.set()

@@ -15,7 +15,6 @@ from pestvision.intake.names import name_key
 from pestvision.scouting.units import CATCHING, find_unit
 
 NOT_NEEDED = Meaning(IGNORE)
-MAP_OPTION = "Say --map 'HEADING=MEANING' for each, or --map '*=ignore' to leave out the rest."
 
 _JOINED = ("grower", "field", "station", "unit_number", "note", "units", IGNORE)
 """Roles that several columns may have."""
@@ -90,9 +89,13 @@ class Columns:
             for column in self.asked():
                 meaning = self.given(rest, column)
                 is_counts = column.kind == Kind.NUMBER and not column.is_beside
-                if column not in self.meanings and (column not in self.doubts or not column.is_beside):
+                if column not in self.meanings and self._is_of_the_rest(column):
                     self.meanings[column] = meaning if is_counts or not meaning.is_measure else NOT_NEEDED
                     self.said.add(column)
+
+    def _is_of_the_rest(self, column: Column) -> bool:
+        """Whether `*` speaks for it. A sheet's name or a title that may name a field must be mapped by itself."""
+        return column not in self.doubts or not column.is_beside
 
     def _take(self, column: Column, meaning: Meaning | None, taken: set[str]) -> None:
         if meaning and meaning.role in taken and not (meaning.is_measure and meaning != Meaning(meaning.role)):
@@ -326,8 +329,11 @@ class Columns:
         account.meanings |= self.meanings
         asked = self.asked()
         for why in dict.fromkeys(self.doubts.get(column, "are not understood") for column in asked):
-            headings = [column.heading for column in asked if self.doubts.get(column, "are not understood") == why]
-            option = MAP_OPTION + (" --skip-sheet NAME leaves out a sheet." if self.among_others else "")
+            columns = [column for column in asked if self.doubts.get(column, "are not understood") == why]
+            headings = [column.heading for column in columns]
+            ignored = THE_REST if all(map(self._is_of_the_rest, columns)) else "HEADING"
+            option = f"Say --map 'HEADING=MEANING' for each, or --map '{ignored}=ignore' to leave out the rest."
+            option += " --skip-sheet NAME leaves out a sheet." * self.among_others
             account.ask("meanings", f"These columns {why}: {listed(headings)}.", option, headings)
         for column in self.undecided:
             account.leave_column("since the heading is not understood", column)

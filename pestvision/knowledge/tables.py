@@ -29,7 +29,10 @@ def own_file(table: str) -> Path:
 @lru_cache
 def shipped_rows(table: str) -> tuple[Row, ...]:
     with (SHIPPED / f"{table}.csv").open(encoding="utf-8", newline="") as file:
-        return tuple(csv.DictReader(file))
+        header, *rows = filter(None, csv.reader(file))
+    if odd := next((row for row in rows if len(row) != len(header)), None):
+        raise ValueError(f"{table}.csv has {len(header)} columns, but this row has {len(odd)} cells: {','.join(odd)}")
+    return tuple(dict(zip(header, row, strict=True)) for row in rows)
 
 
 def items(cell: str) -> tuple[str, ...]:
@@ -45,7 +48,9 @@ class Citation(TypedDict):
 
 def citation(row: Row) -> Citation:
     """What a shipped row rests on. `checked` means that the source was opened and says so."""
-    source = next(source for source in shipped_rows("sources") if source["id"] == row["source"])
+    source = next((source for source in shipped_rows("sources") if source["id"] == row["source"]), None)
+    if source is None:
+        raise ValueError(f"sources.csv has no id '{row['source']}', which this row cites: {','.join(row.values())}")
     return {"source": source["title"], "url": source["url"], "checked": row["checked"] == "yes"}
 
 

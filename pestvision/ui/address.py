@@ -3,7 +3,8 @@
 from typing import Any, NoReturn
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from pestvision.ui.streamlit_internals import drop_polls
 
 EXAMPLE = "example"
 
@@ -23,10 +24,7 @@ def go_to_record(page: str, example: bool) -> NoReturn:
 
 
 def _switch(page: str, query: dict[str, str]) -> NoReturn:
-    # A poll of this page's that is under way would run after the next page, and leave it blank. Streamlit drops one
-    # whose fragment it no longer knows.
-    if context := get_script_run_ctx():
-        context.fragment_storage.clear()
+    drop_polls()
     st.switch_page(page, query_params=query)  # noqa: TID251
 
 

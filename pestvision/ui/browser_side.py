@@ -1,9 +1,8 @@
-"""Hands scripts and pictures to the browser."""
+"""Hands scripts to the browser."""
 
 from pathlib import Path
 
 import streamlit as st
-from streamlit import runtime
 from streamlit.components.v2.types import ComponentRenderer
 
 _DELIVERY = Path(__file__).with_name("delivery.js")
@@ -18,11 +17,3 @@ def component(script: Path) -> ComponentRenderer:
     html, css = (file.read_text("utf-8") if file.exists() else None for file in files)
     js = _DELIVERY.read_text("utf-8") + script.read_text("utf-8")
     return st.components.v2.component(f"pestvision_{script.stem}", html=html, css=css, js=js)
-
-
-def picture_address(jpeg: bytes, place: str) -> str:
-    """An address that holds a hash of the content and lasts while a page shows it.
-
-    This is how `st.image` does it, which cannot be used as it shrinks pictures to the page's width.
-    """
-    return "." + runtime.get_instance().media_file_mgr.add(jpeg, "image/jpeg", place)

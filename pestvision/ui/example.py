@@ -5,12 +5,12 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pestvision import settings
 from pestvision.store.database import Store
 from pestvision.ui import address
 from pestvision.ui.problems import showing_problems
+from pestvision.ui.streamlit_internals import query_string
 
 _SHOWN = "example_was_shown"
 _OVERVIEW = "app.py"
@@ -24,8 +24,7 @@ def showing_example() -> bool:
 
     Right in callbacks and fragments too, which run without the top of the page. It never ends a run.
     """
-    context = get_script_run_ctx(suppress_warning=True)
-    return context is not None and address.EXAMPLE in parse_qs(context.query_string, keep_blank_values=True)
+    return address.EXAMPLE in parse_qs(query_string(), keep_blank_values=True)
 
 
 def _folder_on_show() -> Path | None:

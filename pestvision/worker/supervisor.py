@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pestvision.store.database import Store
 from pestvision.store.storage.engines import StoreError
@@ -17,6 +18,11 @@ LONGEST_PAUSE_SECONDS = 60
 
 # Given this process's number, the worker stops when this process ends, however it ends.
 COMMAND = [*children.RUN_MODULE, "pestvision", "worker", "--for-process"]
+# So Ctrl-C need not reach it, which would end a Python that is still starting with a traceback.
+_OWN_GROUP: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 _watched: set[Path] = set()
 _watched_lock = threading.Lock()
@@ -45,4 +51,4 @@ def keep_worker(store: Store, stop: threading.Event) -> None:
 def _run_worker(store: Store) -> int:
     url = "" if store.engine.dialect.name == "sqlite" else store.engine.url.render_as_string(hide_password=False)
     environment = children.environment(PESTVISION_HOME=str(store.folder), PESTVISION_DATABASE_URL=url)
-    return subprocess.call([*COMMAND, str(os.getpid())], stdin=subprocess.DEVNULL, env=environment)
+    return subprocess.call([*COMMAND, str(os.getpid())], stdin=subprocess.DEVNULL, env=environment, **_OWN_GROUP)

@@ -36,11 +36,20 @@ def run(monkeypatch, capsys, tmp_path):
     return command
 
 
-def test_help_imports_nothing_heavy():
-    said = subprocess.run([sys.executable, "-X", "importtime", "-m", "pestvision", "--help"], capture_output=True)
+@pytest.mark.parametrize(
+    ("command", "needless"),
+    [
+        ("--help", "numpy pandas PIL pydantic rich sqlalchemy streamlit torch"),
+        ("users list", "pandas streamlit torch"),
+        ("report --field None --out none.html", "folium streamlit torch"),
+    ],
+)
+def test_a_command_imports_nothing_heavy_that_it_has_no_use_for(command, needless):
+    timed = [sys.executable, "-X", "importtime", "-m", "pestvision"]
+    said = subprocess.run([*timed, *command.split()], capture_output=True)
     imported = {line.rpartition("|")[2].strip() for line in said.stderr.decode().splitlines()}
     assert "typer" in imported
-    assert not imported & {"numpy", "pandas", "PIL", "pydantic", "rich", "sqlalchemy", "streamlit", "torch"}
+    assert not imported & set(needless.split())
 
 
 def test_version(run):
@@ -54,6 +63,14 @@ def test_output_is_utf_8_whatever_the_code_page(monkeypatch, store):
     with pytest.raises(SystemExit):
         cli.main()
     assert "Łąka 田" in sys.stdout.buffer.getvalue().decode()
+
+
+def test_a_child_process_writes_utf_8_too(monkeypatch, capfdbinary):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    child = [sys.executable, "-c", "raise SystemExit('Jos\\u00e9 \\u7530')"]
+    monkeypatch.setattr(cli, "app", lambda *_, **__: subprocess.run(child))
+    cli.main()
+    assert capfdbinary.readouterr().err.decode().strip() == "José 田"
 
 
 def test_wildcards_that_a_shell_has_left_are_expanded_in_paths_only(run, store, tmp_path):

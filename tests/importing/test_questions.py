@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.importing.sheet_files import as_xlsx
+from tests.importing.sheet_files import as_xlsx, read
 from tests.importing.small_sheets import (
     DAY,
     LONG,
@@ -99,3 +99,10 @@ def test_what_the_answer_gives(kind, attribute, expected):
 @pytest.mark.parametrize(("note", "questions"), [("average per plant", ["numbers"]), ("2 mummies per plant", [])])
 def test_a_note_can_say_that_its_count_is_a_mean(note, questions):
     assert asked(visit("Plants,Aphids,Notes", f"10,40,{note}")) == questions
+
+
+def test_the_option_that_is_named_for_a_sheets_name_settles_it():
+    book = as_xlsx({"Beans": WIDE, "Peas": [WIDE[0], [DAY, "Nord", "A", 10, 5, 0]]})
+    [question] = read(book, meanings={"*": "ignore"}).account.questions
+    assert "--map 'HEADING=ignore'" in question.option
+    assert len(tallies(book, meanings={"sheet name": "ignore"})) == 4

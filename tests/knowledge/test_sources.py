@@ -1,6 +1,7 @@
 import pytest
 
 from pestvision import knowledge
+from pestvision.knowledge import tables
 from pestvision.knowledge.tables import shipped_rows
 from pestvision.records import InputError
 
@@ -22,6 +23,15 @@ def test_whatever_is_checked_can_be_looked_up_and_no_source_is_left_over():
     cited = [*knowledge.links(), *knowledge.guards(), *knowledge.thresholds(), *knowledge.enemy_rules()]
     assert all(item.url.startswith("http") for item in cited if item.checked)
     assert {item.source for item in cited} == {source["title"] for source in shipped_rows("sources")}
+
+
+def test_a_slip_in_a_shipped_row_is_named(monkeypatch, tmp_path):
+    with pytest.raises(ValueError, match=r"no id 'typo'.*pea_midge"):
+        tables.citation({"pests": "pea_midge", "source": "typo"})
+    monkeypatch.setattr(tables, "SHIPPED", tmp_path)
+    (tmp_path / "slips.csv").write_text("pests,note\npea_midge,Adults, at dusk\n")
+    with pytest.raises(ValueError, match=r"slips\.csv has 2 columns.*3 cells: pea_midge"):
+        shipped_rows("slips")
 
 
 def test_links_that_are_often_claimed_but_unsupported_stay_out():

@@ -13,6 +13,7 @@ from pestvision import knowledge
 from pestvision.cli import app
 from pestvision.example.farm import load_example
 from pestvision.records import InputError
+from pestvision.reports.farm import Farm
 from pestvision.reports.weekly import grower_report, report_file_name, weekly_report
 from pestvision.reports.weekly.content import gather
 from pestvision.reports.weekly.pictures import MOST_PHOTOS
@@ -207,3 +208,17 @@ def test_a_pdf_says_when_it_has_no_font_for_a_name(store, caplog):
     # Nüshu, which few machines have a font for.
     pdf = weekly_report(store, onions(store, "Field \U0001b170"), WEEK, "pdf")
     assert "has no font for 1 letter" in pdf_text(pdf) and "nushu" in caplog.text
+
+
+def test_a_growers_report_reads_the_counts_no_more_often_for_more_fields(store, monkeypatch):
+    readings, counts = [], Farm.counts
+    monkeypatch.setattr(Farm, "counts", lambda *arguments: readings.append(1) or counts(*arguments))
+
+    def readings_with(*names):
+        for name in names:
+            add_tallies(store, [Tally(DAY, name, None, "thrips", 40, "leaf", 10, grower="Ash")])
+        readings.clear()
+        assert all(part.decisions[0].trend for part in gather(store, None, WEEK, "Ash").fields)
+        return len(readings)
+
+    assert readings_with("North") == readings_with("South", "East")

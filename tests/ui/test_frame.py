@@ -29,6 +29,12 @@ def test_no_page_shows_anything_on_a_network_without_sign_in(script, home):
     assert not home.exists()
 
 
+def test_a_page_that_streamlit_was_started_on_shows_nothing(monkeypatch):
+    monkeypatch.chdir(APP.parent / "pages")
+    monkeypatch.setattr("sys.argv", ["7_Tallies.py"])
+    assert page_text(open_page("pages/7_Tallies.py")) == access.ONE_PAGE
+
+
 @pytest.mark.parametrize(
     ("address", "loopback"),
     [("127.0.0.1", True), ("::1", True), ("localhost", True), (None, False), ("::", False), ("farm.local", False)],

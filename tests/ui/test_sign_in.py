@@ -44,7 +44,7 @@ def client(monkeypatch):
 
 
 def test_nothing_is_served_before_sign_in(client):
-    for method, path in [("GET", "/"), ("GET", "/Photos?photo=1"), ("GET", "/media/a.jpg"), ("PUT", "/upload")]:
+    for method, path in [("GET", "/"), ("GET", "/Photos?photo=1"), ("GET", "/pictures/a.jpg"), ("PUT", "/upload")]:
         response = client.request(method, path)
         assert response.status_code == 401
         assert "private" not in response.text

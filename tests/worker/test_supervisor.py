@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import threading
@@ -27,6 +28,7 @@ def test_a_dead_worker_is_noticed_and_replaced(store, monkeypatch):
         queue(store, "a.jpg")
         eventually(lambda: jobs.is_empty(store))
         assert (len(started), queue_status(store).workers) == (2, 1)
+        assert sys.platform == "win32" or os.getpgid(started[-1].pid) != os.getpgrp()  # Beyond the reach of Ctrl-C.
     finally:
         stop.set()
         started[-1].kill()
@@ -41,7 +43,7 @@ def test_a_supervised_worker_is_ours_in_any_folder_and_leaves_when_the_dashboard
         eventually(lambda: queue_status(store).workers or worker.poll() is not None)
         stayed = worker.poll() is None
         dashboard.kill()
-        dashboard.wait()
         assert stayed
         assert worker.wait(60) == 0
+    dashboard.wait()
     assert queue_status(store).workers == 0

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import streamlit as st
-from streamlit.delta_generator_singletons import context_dg_stack, get_default_dg_stack_value
 
 from pestvision.store.database import Store
 from pestvision.ui import address, example
@@ -14,6 +13,7 @@ from pestvision.ui.photos.opening import forget_selection
 from pestvision.ui.problems import showing_problems
 from pestvision.ui.serving import access
 from pestvision.ui.serving.record import own_store
+from pestvision.ui.streamlit_internals import leave_fragment
 from pestvision.ui.undo import show_undo
 
 _HERE = Path(__file__).parent
@@ -42,9 +42,7 @@ NAVIGATION = {
 
 def start_page(title: str) -> Store:
     """Draw the frame and the heading, and return the record to show. A deep link runs no other page first."""
-    # Streamlit stays in a fragment's container after running it. A click that waited for a poll or a dialog would
-    # draw the whole page in there, and the browser would then show nothing.
-    context_dg_stack.set(get_default_dg_stack_value())
+    leave_fragment()
     # A file rather than an icon's name, which Streamlit would fetch from Google.
     st.set_page_config(f"{title} · PestVision", str(_HERE / "icon.svg"), layout="wide", initial_sidebar_state=220)
     account = access.admit()

@@ -16,8 +16,8 @@ from pestvision.training.collection import library
 from pestvision.training.collection.sources import FEWEST_PHOTOS
 from pestvision.training.photo_sets import NO_TAXON
 from pestvision.ui.choices import taxon_name
-from pestvision.ui.photos.uploads import release
 from pestvision.ui.problems import showing_problems
+from pestvision.ui.streamlit_internals import release_uploads
 from pestvision.ui.text import counted, plain
 from pestvision.ui.undo import announce, offer_undo
 
@@ -38,7 +38,7 @@ def upload(taxon: str) -> None:
         with st.spinner("Reading the photos"):
             failures = library.add_photos(taxon, (photo for file in files for photo in read_file(file.name, file)))
         taken.update(file.file_id for file in files)
-        release(files)
+        release_uploads(files)
         st.session_state["teaching_failures"] = failures
         st.rerun()
     for failure in st.session_state.pop("teaching_failures", []):

@@ -9,10 +9,10 @@ import streamlit as st
 from pestvision import knowledge
 from pestvision.figures.style import ROLE_COLOURS
 from pestvision.store.database import Store
-from pestvision.store.files import preview
 from pestvision.store.gallery import StoredPhoto
 from pestvision.ui import words
-from pestvision.ui.browser_side import component, picture_address
+from pestvision.ui.browser_side import component
+from pestvision.ui.photos.addresses import photo_address
 from pestvision.ui.photos.opening import TICKS, open_photo
 from pestvision.wording import day_words
 
@@ -37,7 +37,7 @@ def show_gallery(
     ticked = kept.get(key, [])
     result = component(Path(__file__).with_suffix(".js"))(
         key=key,
-        data={"tiles": [_tile(store, photo, key) for photo in photos], "selectable": selectable, "ticked": ticked},
+        data={"tiles": [_tile(store, photo) for photo in photos], "selectable": selectable, "ticked": ticked},
         on_opened_change=lambda: None,
         on_ticked_change=lambda: None,
     )
@@ -58,11 +58,10 @@ def step_button(label: str, photo_id: int, step: int, shortcut: str) -> None:
             st.rerun()
 
 
-def _tile(store: Store, photo: StoredPhoto, key: str) -> dict[str, Any]:
-    jpeg = preview(store, photo.sha256)
+def _tile(store: Store, photo: StoredPhoto) -> dict[str, Any]:
     return {
         "id": photo.id,
-        "preview": jpeg and picture_address(jpeg, f"{key}.{photo.id}"),
+        "preview": photo_address(store, photo, "preview"),
         "caption": f"{day_words(photo.day)} · {PurePosixPath(photo.name).name}",
         "lines": _lines(photo),
     }

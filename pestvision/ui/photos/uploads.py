@@ -4,14 +4,14 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from streamlit.runtime.scriptrunner import get_script_run_ctx
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.typing import UploadedFile
 
 from pestvision.intake.files import read_file
 from pestvision.records import Failure, InputError, Kind, Request
 from pestvision.store.database import Store
 from pestvision.store.photos import Added, add_photos
 from pestvision.ui.photos.sampling import Sampling, as_details
+from pestvision.ui.streamlit_internals import release_uploads
 
 
 class Uploads:
@@ -44,7 +44,7 @@ class Uploads:
         thread = threading.Thread(target=self._store, args=(store, deque(files), kind, sampling))
         self._threads.append(thread)
         thread.start()
-        release(files)
+        release_uploads(files)
         # A few photos are then there in the first picture of the page.
         thread.join(0.5)
 
@@ -67,13 +67,3 @@ class Uploads:
         except (InputError, OSError) as error:
             advice = "Drop the same files again once that is put right; no photo will be doubled."
             self.failures.append(Failure("The upload", f"The upload stopped. {error} {advice}"))
-
-
-def release(files: Sequence[UploadedFile]) -> None:
-    """Frees the memory of stored uploads.
-
-    Streamlit keeps every upload in memory until the visitor leaves, even once its widget is gone.
-    """
-    if context := get_script_run_ctx():
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """The photo at full size with its heatmaps and boxes, and the edits that a click on it makes."""
 
+import base64
 from pathlib import Path
 from typing import Any
 
@@ -13,35 +14,36 @@ from pestvision.figures.style import ROLE_COLOURS
 from pestvision.inference.overlay import overlay
 from pestvision.store import corrections
 from pestvision.store.database import Store
-from pestvision.store.files import original_path, preview
 from pestvision.store.gallery import PhotoDetail
-from pestvision.ui.browser_side import component, picture_address
+from pestvision.ui.browser_side import component
 from pestvision.ui.leaflet import served_leaflet
+from pestvision.ui.photos.addresses import photo_address
 from pestvision.ui.problems import showing_problems
 from pestvision.ui.session import peek
 from pestvision.ui.taxon_boxes import taxon_box
 from pestvision.ui.text import plain
 from pestvision.ui.words import concern
-from pestvision.worker.viewing import as_jpeg, viewing_copy
+from pestvision.worker.viewing import as_jpeg
 
 HEATMAP_SIDE = 512
 _SAVED, _ASKED, _NAMED = "saved_box_edits", "box_name_asked", "box_name_given"
 _ANIMAL_ROLES = ("pest", "enemy", "mixed", "other")
 
-_full_size = st.cache_resource(max_entries=6, show_spinner=False)(viewing_copy)
-
 
 def show_viewer(store: Store, detail: PhotoDetail, heatmap_at_first: bool) -> None:
     photo = detail.photo
     taxon, opacity = _choose_heatmap(detail, heatmap_at_first)
-    pictures = {"preview": preview(store, photo.sha256), "heatmap": taxon and _heatmap(detail.heatmaps[taxon])}
+    pictures = {
+        "preview": photo_address(store, photo, "preview"),
+        "heatmap": taxon and _heatmap(detail.heatmaps[taxon]),
+    }
     with showing_problems():
-        pictures["original"] = _full_size(photo.name, original_path(store, photo.sha256), photo.width * photo.height)
+        pictures["original"] = photo_address(store, photo, "original")
     key = f"viewer_{photo.id}"
     saved: list[str] = st.session_state.setdefault(_SAVED, [])
     named = st.session_state.get(_NAMED)
     data = {
-        **{name: picture_address(jpeg, f"{key}.{name}") for name, jpeg in pictures.items() if jpeg},
+        **{name: address for name, address in pictures.items() if address},
         "leaflet": f"./component/{served_leaflet()}",
         "width": photo.width,
         "height": photo.height,
@@ -128,6 +130,7 @@ def _save(store: Store, photo_id: int, key: str, saved: list[str]) -> None:
                     corrections.remove_box(store, photo_id, edit["was"])
 
 
-def _heatmap(grid: NDArray[np.uint8]) -> bytes:
-    """The colours alone. The browser stretches them over the photo and blends them."""
-    return as_jpeg(overlay(Image.new("RGB", (HEATMAP_SIDE, HEATMAP_SIDE)), grid, opacity=1))
+def _heatmap(grid: NDArray[np.uint8]) -> str:
+    """The colours alone, as a data address. The browser stretches them over the photo and blends them."""
+    jpeg = as_jpeg(overlay(Image.new("RGB", (HEATMAP_SIDE, HEATMAP_SIDE)), grid, opacity=1))
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

@@ -1,12 +1,12 @@
 """Who may see a page: anyone at this computer, and on a network only those who have signed in."""
 
 import ipaddress
+import sys
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pestvision.store import accounts
 from pestvision.ui.pad.routes import OWN_PAD
@@ -49,7 +49,7 @@ def admit() -> accounts.Account | None:
         refusal = "You have been signed out. Reload the page to sign in again."
     elif not is_loopback(st.get_option("server.address")):
         refusal = NO_SIGN_IN
-    elif (context := get_script_run_ctx()) and Path(context.main_script_path).parent.name == "pages":
+    elif Path(sys.argv[0]).resolve().parent.name == "pages":  # Streamlit puts the script that it runs there.
         refusal = ONE_PAGE  # That goes round our server.
     else:
         return None

@@ -25,6 +25,7 @@ from starlette.websockets import WebSocketClose
 from pestvision.records import InputError
 from pestvision.store import accounts
 from pestvision.ui.pad.routes import pad_routes
+from pestvision.ui.photos.addresses import photo_route
 from pestvision.ui.problems import show_uncaught
 from pestvision.ui.serving import access
 from pestvision.ui.serving.access import Reach
@@ -152,7 +153,7 @@ def _app_arguments(
 
     # Now, so that a record that cannot be opened is reported here, and photos left waiting need no visitor.
     own_store()
-    routes = pad_routes(own_store, _user_of if network else lambda _: None)
+    routes = [photo_route(), *pad_routes(own_store, _user_of if network else lambda _: None)]
     return {"routes": routes, "middleware": middleware, "lifespan": announce, "on_script_error": show_uncaught}
 
 
