@@ -11,7 +11,7 @@ from pathlib import Path
 
 import torch
 
-NAMES = ("peers", "int8", "worker", "pages", "gpu")
+NAMES = ("peers", "int8", "worker", "pages", "commands", "gpu")
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}")
-    arguments = {"worker": [options.corpus / "photos"], "pages": []}
+    arguments = {"worker": [options.corpus / "photos"], "pages": [], "commands": []}
     failed = []
     for name in options.names or [name for name in NAMES if name != "gpu" or torch.cuda.is_available()]:
         print(f"\n## {name}\n", flush=True)

@@ -18,8 +18,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import BrowserContext, expect, sync_playwright
 
+from pestvision.store import accounts
 from pestvision.store.database import Store
-from pestvision.ui.serving import accounts
 from tests.browser import pad_trials as trials
 from tests.browser.phone import PASSWORD, SCREEN
 from tests.browser.served import PATIENCE_MS, serve
