@@ -41,7 +41,7 @@ SMALL = 1000
 PHOTOS_A_FIELD, WEEKS = 200, 20
 FIRST_DAY = datetime(2026, 5, 4, 10)
 SIDE = 0.003  # Of a field, in degrees.
-CHANCES = {"aphid": 0.5, "thrips": 0.2, "whitefly": 0.15, "spider_mite": 0.05, "ladybird": 0.15, "lacewing": 0.05}
+PROBABILITIES = {"aphid": 0.5, "thrips": 0.2, "whitefly": 0.15, "spider_mite": 0.05, "ladybird": 0.15, "lacewing": 0.05}
 VIEWS = {
     "Overview, one field": ("app.py", {"chosen_field": 1}),
     "Map, one field": ("pages/5_Map.py", {"chosen_field": 1}),
@@ -87,10 +87,10 @@ def build(home: Path, photos: int) -> None:
 def made_up_analysis(corner: tuple[float, float], taken_at: datetime, random: np.random.Generator) -> Analysis:
     position = (corner + random.random(2) * SIDE)[::-1].tolist() if random.random() < 0.95 else ()
     photo = Photo("leaf.jpg", random.bytes(32).hex(), 512, 384, taken_at, *position)
-    labels = tuple(taxon for taxon, chance in CHANCES.items() if random.random() < chance)
+    labels = tuple(taxon for taxon, probability in PROBABILITIES.items() if random.random() < probability)
     taxa = tuple(taxon for taxon in labels for _ in range(random.integers(1, 6)))
     boxes = np.tile(np.float32([10, 10, 30, 30]), (len(taxa), 1))
-    scores = {taxon: 0.9 if taxon in labels else 0.05 for taxon in CHANCES}
+    scores = {taxon: 0.9 if taxon in labels else 0.05 for taxon in PROBABILITIES}
     detections = Detections(boxes, taxa, np.full(len(taxa), 0.9, np.float32))
     return Analysis(photo, "made up", labels=labels, scores=scores, detections=detections)
 

@@ -24,7 +24,10 @@ class DeviceName(StrEnum):
 
 
 def _with_wildcards(paths: list[str]) -> list[str]:
-    """Windows' shells leave `*.jpg` to the program. A file that is called `leaf[1].jpg` is no pattern."""
+    """The paths, with `*` and `?` expanded.
+
+    Windows' shells leave `*.jpg` to the program. A file that is called `leaf[1].jpg` is no pattern.
+    """
     found = []
     for path in paths:
         matches = [] if os.path.lexists(path) else glob.glob(path.replace("[", "[[]"))  # noqa: PTH207

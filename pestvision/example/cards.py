@@ -48,7 +48,10 @@ def add_drawn_cards(store: Store) -> None:
 
 
 def _card(insects: dict[str, int], random: np.random.Generator) -> tuple[Image.Image, Detections]:
-    """The boxes have two mistakes to put right: the first insect has none, and a speck of dirt has one."""
+    """A drawn sticky card and its boxes.
+
+    The boxes have two mistakes to put right: the first insect has none, and a speck of dirt has one.
+    """
     picture = Image.new("RGB", _SIZE, "#f0d51e")
     pen = ImageDraw.Draw(picture)
     pen.text((_SIZE[0] / 2, _MARGIN / 2), "Drawn example, not a photo", "#6b5d00", anchor="mm", font_size=44)

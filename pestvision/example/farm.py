@@ -54,7 +54,7 @@ def _folder() -> Path:
 
 
 def _done() -> Path:
-    """Written last, so a half-made example is made again."""
+    """The file that marks the example as complete. Written last, so a half-made example is made again."""
     return _folder() / "complete"
 
 
@@ -136,7 +136,7 @@ def _at_stop(
     means: dict[date, float],
     random: np.random.Generator,
 ) -> Iterator[Tally]:
-    """Pests come in from the western edge."""
+    """The tallies of one stop over the season. Pests come in from the western edge."""
     (down, across), (taxon, _, life_stage) = divmod(stop, 4), counted.partition("/")
     station, place = f"Bay {across + 1}, row {down + 1}", {}
     if shape:

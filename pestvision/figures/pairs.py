@@ -145,7 +145,7 @@ def _add_taxa(figure: go.Figure, web: FoodWeb, places: dict[str, float], x: int,
 
 
 def _names(web: FoodWeb, places: dict[str, float]) -> dict[str, object]:
-    """Names are tick labels, because Plotly makes room for those at any width."""
+    """The axis that shows one side's names. Names are tick labels, because Plotly makes room for those at any width."""
     labels = []
     for key in places:
         name = textwrap.wrap(knowledge.taxon(key).name, NAME_WIDTH, max_lines=2, placeholder="…")

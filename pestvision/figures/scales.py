@@ -27,7 +27,7 @@ class Scale:
     colours: tuple[str, ...]
 
     def colour(self, value: float) -> str | None:
-        """None where nothing could be assessed."""
+        """The colour of a value's step. None where nothing could be assessed."""
         return None if math.isnan(value) else self.colours[bisect_right(self.steps, value)]
 
 

@@ -58,7 +58,7 @@ class Answers:
         return {name: value for name, value in vars(self).items() if value not in (unsaid[name], [])}
 
     def to_remember(self) -> str:
-        """Without what is true of this one file only."""
+        """The answers as JSON, without what is true of this one file only."""
         once = ("date", "year", "sums", "mends", "skip_bad_rows", "overlap")
         return json.dumps({name: value for name, value in self.given().items() if name not in once})
 

@@ -116,7 +116,10 @@ class Columns:
         return self._fitting(role, column) if role else self.by_words(column)
 
     def _fitting(self, role: str, column: Column) -> Meaning | None:
-        """A usual heading is believed only where the cells under it fit."""
+        """The meaning that a usual heading has here, if any.
+
+        A usual heading is believed only where the cells under it fit.
+        """
         labels = {self.label(other.heading) for other in self.table.columns}
         is_text, sample = column.kind == Kind.TEXT, column.values[:50]
         if role in ("day", "day_of_year") and (column.kind == Kind.DATE or all(len(text) >= 5 for text in sample)):
@@ -172,7 +175,10 @@ class Columns:
                 self.meanings[column] = Meaning("station") if is_station else NOT_NEEDED
 
     def _places(self) -> None:
-        """A site or a village may be the field, hold several, or lie within one."""
+        """Gives a meaning to the columns that name a place or a farm.
+
+        A site or a village may be the field, hold several, or lie within one.
+        """
         places, farms = self.hints["place"], self.hints["farm"]
         if self.answers.field and not self.having("field"):
             self.meanings |= {column: Meaning("station") if column.values[1:] else NOT_NEEDED for column in places}
@@ -274,7 +280,7 @@ class Columns:
         return Meaning("field") if is_field else None
 
     def _drop_rivals(self) -> None:
-        """Of several guesses for one thing, none is safe."""
+        """Leaves at most one guessed column for each meaning. Of several guesses for one thing, none is safe."""
         rivals: dict[Meaning, list[Column]] = defaultdict(list)
         for column in (column for column in self.table.columns if column in self.meanings and column not in self.said):
             rivals[self.meanings[column]].append(column)

@@ -245,7 +245,10 @@ class Counts:
         return units, labels.parsed(list(zip(texts, units, strict=True)), read, size)
 
     def _ask_about_means(self, series: list[Series]) -> None:
-        """A title, a remark or a word in a cell may say what the headings do not."""
+        """Asks whether plain counts are totals or means, where that is in doubt.
+
+        A title, a remark or a word in a cell may say what the headings do not.
+        """
         plain = [column.heading for one in series for column, meaning in one.columns.items() if meaning.role == "count"]
         if not plain or self.answers.numbers:
             return

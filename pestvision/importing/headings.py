@@ -153,7 +153,7 @@ def label_of(heading: str, roles: dict[str, str] = _ROLES) -> str | None:
 
 
 def says_per_unit(text: str) -> bool:
-    """One trap's catch is a total all the same."""
+    """Whether the text speaks of a mean for one unit. One trap's catch is a total all the same."""
     said = words(re.sub(r"(?i)(/|\bper\b) ?(trap|card)\b(?! ?(/|per|and))", "", text))
     return any(word in ("per", "/") and _unit_at(said, at + 1)[0] for at, word in enumerate(said))
 

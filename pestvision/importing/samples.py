@@ -113,7 +113,10 @@ class Samples:
             return None
 
     def _unlisted(self) -> list[Tally]:
-        """A list of finds leaves out its zeros, and its means would be those of the infested stations alone."""
+        """The zeros that a list of finds implies.
+
+        A list of finds leaves out its zeros, and its means would be those of the infested stations alone.
+        """
         listed_entries = [entry for entry in self.entries if entry.source.counts.is_list]
         has_zero = {entry.tally.taxon for entry in listed_entries if not (entry.tally.count or entry.tally.infested)}
         has_zero = set() if self.answers.blanks == "zero" else has_zero
@@ -155,7 +158,10 @@ class Samples:
         return zeros
 
     def _write_days_out(self, readings: list[Tally]) -> None:
-        """With no date on which it was set, a card counts as out since its station's last reading, a week at most."""
+        """Gives cards the day on which they were set.
+
+        With no date on which it was set, a card counts as out since its station's last reading, a week at most.
+        """
         days: dict[Hashable, set[date]] = defaultdict(set)
         for tally in readings:
             days[tally.grower, tally.field, tally.station].add(tally.date)
@@ -186,7 +192,7 @@ def _zero(here: Tally, example: Tally) -> Tally:
 
 
 def _each_trap_has_its_pest(entries: list[Entry]) -> bool:
-    """Pheromone traps say nothing of each other's pests."""
+    """Whether every station is a trap that lists one taxon only. Pheromone traps say nothing of each other's pests."""
     taxa = defaultdict(set)
     for tally in (entry.tally for entry in entries if entry.tally.taxon != NOTHING):
         taxa[tally.grower, tally.field, tally.station, tally.unit].add(tally.taxon)

@@ -262,7 +262,10 @@ class _Finder:
 
 
 def _headings(heads: list[Cells], main: int, remarks: list[str]) -> list[tuple[str, ...]]:
-    """A CSV file has lost its merging, so there a band reaches as far as the headings under it, up to the next."""
+    """Each column's heading, as its parts from the top row down.
+
+    A CSV file has lost its merging, so there a band reaches as far as the headings under it, up to the next.
+    """
     width = max(map(len, heads))
     rows = [cells + [""] * (width - len(cells)) for cells in heads]
     for level, cells in enumerate(rows):
@@ -280,7 +283,10 @@ def _headings(heads: list[Cells], main: int, remarks: list[str]) -> list[tuple[s
 
 
 def _spread(cells: Cells) -> Cells:
-    """Text holds for all the cells that it is merged over. A number does not, so its other cells keep their mark."""
+    """The row with its merged cells filled in.
+
+    Text holds for all the cells that it is merged over. A number does not, so its other cells keep their mark.
+    """
     cells = list(cells)
     for at in range(1, len(cells)):
         if cells[at] == LEFT and kind_of(cells[at - 1]) != Kind.NUMBER:
@@ -305,7 +311,7 @@ def _labelled(cells: Cells) -> dict[str, str]:
 
 
 def _usual_kind(cells: Sequence[str]) -> Kind:
-    """Titles and headings are text, and can outnumber the rows of a short table."""
+    """What a column mostly holds. Titles and headings are text, and can outnumber the rows of a short table."""
     kinds = Counter(filter(None, map(kind_of, cells)))
     usual = max((Kind.NUMBER, Kind.DATE), key=kinds.__getitem__)
     if not kinds:

@@ -51,7 +51,10 @@ class TreatmentColumns(Columns):
         self.date_by_values()
 
     def asked(self) -> list[Column]:
-        """No figure is made of the other columns, so they are only named."""
+        """The columns to ask about: only those in doubt.
+
+        No figure is made of the other columns, so they are only named.
+        """
         return [column for column in self.undecided if column in self.doubts]
 
 

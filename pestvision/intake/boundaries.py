@@ -62,7 +62,10 @@ class Boundaries(list[Boundary]):
 
 
 def read_boundaries(name: str, data: bytes, name_column: str | None = None, crs: str | None = None) -> Boundaries:
-    """Polygons and closed paths are fields, and points are pins. `crs` serves a file that does not state its own."""
+    """The outlines and pins in a GIS file.
+
+    Polygons and closed paths are fields, and points are pins. `crs` serves a file that does not state its own.
+    """
     try:
         areas, points, others = _features(data, crs)
         columns = _filled_columns(areas or points)
@@ -163,7 +166,10 @@ def _in_degrees(layer: Layer, crs: str | None) -> list[Feature]:
 
 
 def _to_wgs84(crs: str) -> Transformer:
-    """Only a code or a description in full is taken: PROJ's other spellings can name files."""
+    """The transformation from this coordinate system to WGS 84.
+
+    Only a code or a description in full is taken: PROJ's other spellings can name files.
+    """
     refuse_outside_files(crs)
     code = re.fullmatch(r"(?:.*[:/])?(EPSG|ESRI|IGNF|OGC)[:/](?:[\d.]*[:/])?(\w+)", crs.strip(), re.IGNORECASE)
     try:

@@ -34,7 +34,7 @@ def tidy(text: str) -> str:
 
 
 def filled_rows(rows: Iterable[Row]) -> list[Row]:
-    """Without the empty rows, and within the limits."""
+    """The rows that are not empty. A sheet beyond the limits is refused."""
     kept, read = [], 0
     for number, cells in rows:
         read += len(cells)

@@ -17,7 +17,10 @@ def to_srgb(pixels: Image.Image, profile: object) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is damaged, is not for RGB, or is sRGB under one of its many names."""
+    """The conversion from this ICC profile to sRGB.
+
+    None for a profile that is damaged, is not for RGB, or is sRGB under one of its many names.
+    """
     try:
         transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), "RGB", "RGB")
     except ImageCms.PyCMSError:

@@ -111,7 +111,10 @@ def possible_orders(texts: Iterable[str]) -> list[Order]:
 
 
 def half_converted(texts: Iterable[str]) -> set[str]:
-    """A program set to the other order makes 03/06 the 6th of March, and leaves 15/06 as text. These are its dates."""
+    """The dates whose day and month a spreadsheet program has swapped.
+
+    A program set to the other order makes 03/06 the 6th of March, and leaves 15/06 as text. These are its dates.
+    """
     found = {text: readings(text) for text in texts}
     made = {text: days[None] for text, days in found.items() if None in days and text == days[None].isoformat()}
     left = [day for days in found.values() if None not in days for day in days.values()]

@@ -49,7 +49,7 @@ def read_layers(data: bytes) -> list[Layer]:
 
 
 def _any_format(data: bytes) -> list[Layer]:
-    """The format is told by the content, not by the name."""
+    """The file's layers. Its format is told by the content, not by the name."""
     documents.check_size(data)
     if documents.is_zip(data):
         return _zipped(documents.unpack(data))
@@ -93,7 +93,10 @@ def _shapefile(stem: str, files: dict[str, bytes]) -> list[Layer]:
 
 
 def _is_utf8(dbf: bytes) -> bool:
-    """GDAL takes a table that states no encoding for Latin-1, though today's programs write UTF-8."""
+    """Whether a Shapefile's table reads as UTF-8.
+
+    GDAL takes a table that states no encoding for Latin-1, though today's programs write UTF-8.
+    """
     records = dbf[int.from_bytes(dbf[8:10], "little") :]
     return "\ufffd" not in records.decode(errors="replace")
 
@@ -113,7 +116,10 @@ def _geopackage(data: bytes) -> list[Layer]:
 
 
 def _leave_plain_tables(database: sqlite3.Connection) -> None:
-    """Views and virtual tables are programs, which GDAL would run."""
+    """Leaves only plain tables in a GeoPackage, or refuses it.
+
+    Views and virtual tables are programs, which GDAL would run.
+    """
     database.execute("PRAGMA synchronous = OFF")
     for kind, name, sql in database.execute("SELECT lower(type), name, sql FROM sqlite_master").fetchall():
         if kind == "view":

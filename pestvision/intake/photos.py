@@ -141,7 +141,10 @@ def _pixels_end(data: bytes) -> int:
 
 
 def _is_raw(tiff: Image.Image, data: bytes) -> bool:
-    """Most RAW formats are TIFFs whose first picture is a small preview, which Pillow would take for the photo."""
+    """Whether a TIFF is a camera's RAW file.
+
+    Most RAW formats are TIFFs whose first picture is a small preview, which Pillow would take for the photo.
+    """
     tags = tiff.getexif()
     return Base.DNGVersion in tags or tags.get(Base.NewSubfileType) == 1 or data[8:10] == b"CR"
 

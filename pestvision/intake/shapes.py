@@ -75,7 +75,10 @@ def hectares(shape: Shape) -> float:
 
 
 def _is_tangled(shape: Shape) -> bool:
-    """Mending costs more with each crossing, and a scribble has millions, so counting stops early."""
+    """Whether an outline crosses itself too often to be mended.
+
+    Mending costs more with each crossing, and a scribble has millions, so counting stops early.
+    """
     corners, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(shape)), return_index=True)
     edges = shapely.linestrings(np.stack([corners[:-1], corners[1:]], axis=1)[ring[:-1] == ring[1:]])
     tree = shapely.STRtree(edges)

@@ -91,7 +91,10 @@ def read_ods(content: bytes) -> list[Grid]:
 
 
 def _ods_rows(table: Element, merged: list[Merged]) -> Iterator[Row]:
-    """A file says "a million empty rows" in one element, so only what is filled is repeated."""
+    """The filled rows of an ODS sheet.
+
+    A file says "a million empty rows" in one element, so only what is filled is repeated.
+    """
     number = 1
     for row in table.iter("table-row"):
         cells: Cells = []

@@ -155,7 +155,10 @@ def _load(own_text: str) -> tuple[dict[str, Taxon], dict[str, set[str]]]:
 
 
 def _over_shipped(own: Taxon) -> Taxon:
-    """A user's taxon may be shipped since. It keeps what they said of it, and gains the rest."""
+    """A user's taxon, laid over the shipped one of its id.
+
+    A user's taxon may be shipped since. It keeps what they said of it, and gains the rest.
+    """
     shipped = _shipped().get(own.id)
     if shipped is None:
         return own

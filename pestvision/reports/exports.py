@@ -31,7 +31,7 @@ _WORDS = ["scout", "note", "advice", "recheck_on"]
 
 @dataclass(frozen=True, eq=False)
 class _Scope:
-    """`fields` are those asked for, by id."""
+    """What an export covers. `fields` are those asked for, by id."""
 
     store: Store
     fields: pd.DataFrame
@@ -139,7 +139,7 @@ def _pressure(scope: _Scope) -> pd.DataFrame:
 
 
 def _visits(scope: _Scope) -> pd.DataFrame:
-    """A visit with words and no counts has one row, with no taxon."""
+    """The `visits` table. A visit with words and no counts has one row, with no taxon."""
     counted = season.visits(scope.store, scope.week, scope.field_id, grower=scope.grower)
     said = scope.in_week(list_visits(scope.store, scope.window.field_ids)).dropna(subset=_WORDS, how="all")
     rows = counted.astype({"date": object}).merge(said[["field_id", "date", *_WORDS]], how="outer")

@@ -100,5 +100,8 @@ class Farm:
         return rows.join(names, on="field_id").assign(week=rows["date"].map(weeks).astype(str))
 
     def _limited(self, crop: str, unit: str) -> list[str]:
-        """A photo without a find does not show that a field is free of it, so "any find" gets no zeros."""
+        """The pests that have a threshold on this crop and unit.
+
+        A photo without a find does not show that a field is free of it, so "any find" gets no zeros.
+        """
         return [one.pest for one in self.rules.for_crop(crop) if one.measure != "any" and one.holds_for_unit(unit)]

@@ -203,7 +203,10 @@ def _chosen(rows: pd.DataFrame, week: str | None, taxa: Sequence[str]) -> pd.Dat
 
 
 def _by_place(farm: Farm, week: str, taxa: Sequence[str], detail: Detail, by: list[str]) -> pd.DataFrame:
-    """Each place has its field's visit, measure and threshold, so that a map is not half in counts, half in shares."""
+    """The week's figures for each cell or station.
+
+    Each place has its field's visit, measure and threshold, so that a map is not half in counts, half in shares.
+    """
     pests = [taxon for taxon in taxa if knowledge.taxon(taxon).role != "enemy"]
     counted = farm.counts(_windows(farm, week), detail, pests)
     whole = latest(_chosen(farm.judge(counted, taxa).rows, week, taxa))
@@ -222,7 +225,10 @@ def _pests(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _still_standing(farm: Farm, week: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Monday's first tally starts a new week, and must not hide the field that was over its threshold on Friday."""
+    """The calls of earlier weeks that need attention and have not been counted since.
+
+    Monday's first tally starts a new week, and must not hide the field that was over its threshold on Friday.
+    """
     start = pd.Timestamp(monday(week))
     rows = latest(rows)
     rows = rows[rows["date"].between(start - RECENT, start, "left") & ~rows["hidden"] & rows["attention"]]

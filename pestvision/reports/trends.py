@@ -56,7 +56,7 @@ class FieldTrends:
         return found
 
     def visits(self, spell: Spell | None = None, measure: str | None = None) -> pd.DataFrame:
-        """By date."""
+        """The field's visits by date, or those of one season."""
         if measure not in self._visits:
             rows = self._frames.of_field(self._field_id, season.visits, measure=measure)
             self._visits[measure] = rows[rows["date"] <= self._last_day].sort_values("date", kind="stable")
@@ -66,7 +66,7 @@ class FieldTrends:
     def of(
         self, pest: str, unit: str, measure: str | None = None, life_stage: str = "", spell: Spell | None = None
     ) -> Trend:
-        """Of the pest's latest season unless told, and in the measure of its latest visit."""
+        """A pest's trend: of its latest season unless told, and in the measure of its latest visit."""
         rows = _series(self.visits(), pest, life_stage, unit)
         if spell is None and not rows.empty:
             spell = next(one for one in self.spells() if one.first <= rows["date"].iloc[-1])

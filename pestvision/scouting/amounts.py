@@ -29,7 +29,7 @@ def level_words(value: float, unit: str, measure: str, digits: int = 3) -> str:
 
 
 def threshold_words(value: float, unit: str, measure: str) -> str:
-    """With all the digits that were typed."""
+    """A threshold in words, with all the digits that were typed."""
     return level_words(value, unit, measure, digits=6) if value else "any find"
 
 

@@ -172,7 +172,10 @@ def _samples(found: Survey, stations: Mapping[int, str]) -> dict[tuple[int, int]
 
 
 def _measures(rows: pd.DataFrame) -> np.ndarray:
-    """Without a threshold, a symptom and a colony too dense to count are a share."""
+    """The measure in which each row is shown.
+
+    Without a threshold, a symptom and a colony too dense to count are a share.
+    """
     has_count, has_share, has_severity = (rows[name].notna() for name in MEASURES)
     dense = (rows["uncounted"] > 0) & ~rows["unit"].isin(CATCHING)
     only_seen = rows["role"].isin(("disease", "damage")) | dense
@@ -188,7 +191,10 @@ def _measures(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _with_warnings(rows: pd.DataFrame) -> pd.DataFrame:
-    """The mean has decided. The interval and the trend only say where to look again soon."""
+    """Adds the warnings that a pest is close to its threshold or rising.
+
+    The mean has decided. The interval and the trend only say where to look again soon.
+    """
     call, threshold, compared = rows["call"], rows["threshold"], rows["compared"]
     by_interval = rows["direct"] & rows["high"].notna() & ~rows["unit"].isin(CATCHING)
     reach = rows["high"].where(by_interval, compared * CHANGE)

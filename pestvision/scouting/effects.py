@@ -70,7 +70,10 @@ def by_product(effects: pd.DataFrame) -> pd.DataFrame:
 
 
 def _effect(treatment: Any, series: dict[tuple, list[Any]], days: list[Any], enemies: Enemies) -> dict[str, Any]:
-    """Of the target's series, one that has both visits, and then one with a threshold, is the one that tells."""
+    """One treatment's target, before and after.
+
+    Of the target's series, one that has both visits, and then one with a threshold, is the one that tells.
+    """
     named = treatment.taxon if treatment.kind == "spray" else treatment.target
     sides = [
         _sides(visits, treatment.date)

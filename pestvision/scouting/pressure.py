@@ -58,7 +58,10 @@ def usable(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_presence(sums: pd.DataFrame, has_counts: pd.Series) -> pd.DataFrame:
-    """Beside counts, units only marked as infested are uncounted ones: scouts give up on the worst leaves."""
+    """Adds the units that were only marked as infested or clean to the counted ones.
+
+    Beside counts, units only marked as infested are uncounted ones: scouts give up on the worst leaves.
+    """
     units, infested = sums["presence_only"] * has_counts, sums["presence_infested"] * has_counts
     return sums.assign(
         counted=sums["counted"] + units - infested,

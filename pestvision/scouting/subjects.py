@@ -60,7 +60,10 @@ class Planner:
         return found
 
     def _totals(self, setting: Setting, parts: Parts, checks: list[Check]) -> dict[Part, Parts]:
-        """Eggs and pupae stay out of a total. What flew into a trap is an adult."""
+        """The counts that make up each taxon's and group's total.
+
+        Eggs and pupae stay out of a total. What flew into a trap is an adult.
+        """
         presumed = "adult" if setting.unit in CATCHING else ""
         groups = {
             part: self._lineage(part.taxon, part.life_stage or presumed)

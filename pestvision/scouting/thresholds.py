@@ -149,7 +149,10 @@ def _doubt(threshold: Threshold, setting: Setting) -> str:
 
 
 def _overrules(one: Check, other: Check) -> bool:
-    """Of the user's thresholds for one pest, the one for the narrower kind, stage or crop holds."""
+    """Whether one check replaces the other.
+
+    Of the user's thresholds for one pest, the one for the narrower kind, stage or crop holds.
+    """
     if _standing(one) != _standing(other):
         overlap = one.possible if other.doubt else one.sure
         return _standing(one) > _standing(other) and bool(overlap & other.possible)

@@ -102,7 +102,10 @@ class Judge:
         return best
 
     def _binding(self, subject: Subject, samples: Callable[[Parts], Sample]) -> Iterable[Check]:
-        """A threshold for several pests together holds only where each of them was found."""
+        """The subject's checks that hold at this visit.
+
+        A threshold for several pests together holds only where each of them was found.
+        """
         for check in subject.checks:
             if not check.threshold.together_with or self._has_all(
                 check.threshold, frozenset(part for part in check.sure if samples(frozenset([part])).found)
@@ -218,7 +221,7 @@ def _fewest(threshold: Threshold, unit: str) -> int:
 
 
 def _reaches(figure: float, threshold: float) -> bool:
-    """Fifteen on fifty leaves is 0.3, whatever the rounding."""
+    """Whether a figure is at or over a threshold. Fifteen on fifty leaves is 0.3, whatever the rounding."""
     return figure >= threshold * (1 - 1e-9)
 
 

@@ -33,14 +33,20 @@ class Site(NamedTuple):
     box: tuple[float, float, float, float] | None = None
 
     def holds(self, position: Position) -> bool:
-        """Counts that are typed in from paper would otherwise lie where the office is."""
+        """Whether a position lies in or near the field.
+
+        Counts that are typed in from paper would otherwise lie where the office is.
+        """
         south, west, north, east = self.box or (-90, -180, 90, 180)
         edge, (latitude, longitude) = AT_THE_EDGE_DEGREES, position
         return south - edge <= latitude <= north + edge and west - edge <= longitude <= east + edge
 
 
 def find_site(store: Store, key: str | None, name: str, grower: str | None) -> Site:
-    """By its key, since it may have been renamed while the phone was away, and else by its name."""
+    """The field that a visit on the pad is to.
+
+    By its key, since it may have been renamed while the phone was away, and else by its name.
+    """
     with store.read() as connection:
         found = connection.scalar(select(fields.c.id).where(fields.c["key"] == key, live(fields))) if key else None
         found = found or Places(connection).find(name, grower)

@@ -70,7 +70,10 @@ def _forget(store: Store, connection: Connection, worker: str) -> None:
 
 
 def _clock(connection: Connection) -> datetime:
-    """Workers on several machines go by the server's clock, since their own may differ."""
+    """The time now, as the record has it.
+
+    Workers on several machines go by the server's clock, since their own may differ.
+    """
     if connection.dialect.name == "sqlite":
         return now()
     return connection.execute(select(func.timezone("UTC", func.clock_timestamp()))).scalar_one()

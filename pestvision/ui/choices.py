@@ -69,7 +69,7 @@ def names_by_id(rows: pd.DataFrame) -> dict[int, str]:
 
 
 def choose_grower(fields: pd.DataFrame) -> str | None:
-    """None for all of them. There is no box while all fields are one grower's, or nobody's."""
+    """A box to choose a grower, if there are several. Returns None for all of them."""
     if fields["grower"].nunique() < 2:
         return None
     growers = ["", *sorted(filter(None, fields["grower"].unique()), key=name_key)]

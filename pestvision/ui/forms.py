@@ -125,4 +125,4 @@ def _as_class(key: str) -> str:
 
 
 def _nothing() -> None:
-    """Streamlit hands over only what has a callback."""
+    """An empty callback. Streamlit hands over only what has a callback."""

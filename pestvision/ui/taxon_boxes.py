@@ -32,7 +32,7 @@ class Picked:
 
 
 def taxon_box(label: str, roles: Sequence[str], key: str, start: object = None, **options: Any) -> Picked | None:
-    """`start` is the id that it opens on, if it is text."""
+    """A box in which to choose a taxon or type a new one. `start` is the id that it opens on, if it is text."""
     names = _names(roles, [start] if isinstance(start, str) and start else [])
     place = list(names).index(start) if isinstance(start, str) and start else None
     options = {"placeholder": _HINT} | options

@@ -42,7 +42,7 @@ def readable_models() -> tuple[dict[str, ModelInfo], list[str]]:
 def one_line(info: ModelInfo) -> str:
     if not info.teaching:
         return f"{len(info.taxa)} taxa. {info.description}".strip()
-    about = dict.fromkeys(lesson.taxon for lesson in info.teaching.learnt or info.teaching.unlearnt)
+    about = dict.fromkeys(one.taxon for one in info.teaching.learnt or info.teaching.unlearnt)
     names = ", ".join(knowledge.taxon(taxon).name for taxon in about)
     return f"{len(info.taxa)} taxa. Taught from {info.teaching.photos} photos: {names}"
 
@@ -50,7 +50,7 @@ def one_line(info: ModelInfo) -> str:
 def taxon_quality(info: ModelInfo) -> pd.DataFrame:
     """A row for each taxon, the best first. The figures are NaN where it was not measured."""
     measured = info.quality.taxa if info.quality else {}
-    taught = {lesson.taxon for lesson in info.teaching.learnt if lesson.new} if info.teaching else set()
+    taught = {one.taxon for one in info.teaching.learnt if one.new} if info.teaching else set()
     rows = [
         {
             "taxon": taxon.id,
@@ -70,7 +70,10 @@ def taxon_quality(info: ModelInfo) -> pd.DataFrame:
 
 
 def _grade(quality: TaxonQuality, few_photos: bool) -> str:
-    """Three right answers out of three are no ground for trust, and a few training photos none for the best grade."""
+    """How well a taxon is known, in words.
+
+    Three right answers out of three are no ground for trust, and a few training photos none for the best grade.
+    """
     f1 = quality.f1 if quality.photos >= FEWEST_TO_PRAISE else 0
     f1 = min(f1, GRADES["Usually right"]) if few_photos else f1
     return next(word for word, least in GRADES.items() if f1 >= least)

@@ -54,7 +54,7 @@ class Heartbeat:
         workers.heartbeat(self._store, self.name, self.device, rate, self.problem)
 
     def resume(self) -> None:
-        """Time spent idle is no part of the rate."""
+        """Starts timing again after a pause. Time spent idle is no part of the rate."""
         self._since = time.monotonic()
 
     def count(self, photos: int) -> None:

@@ -72,7 +72,10 @@ class Worker:
         return jobs.is_empty(self.store) and not teaching_jobs.is_waiting(self.store)
 
     def _teach(self, teaching_job: teaching_jobs.TeachingJob) -> list[str]:
-        """Photos wait meanwhile, so only one model is in memory. Returns what the Teach page has to say."""
+        """Runs a teaching job, and returns what went wrong.
+
+        Photos wait meanwhile, so only one model is in memory. Returns what the Teach page has to say.
+        """
         if teaching_job.attempts >= teaching_jobs.MAX_ATTEMPTS:
             return ["Teaching was given up, as the worker stopped each time. Nothing has changed."]
         place = self.place.beside_the_record()

@@ -81,7 +81,7 @@ def analyse_readable(analyser: "Analyser", files: Sequence[Request | Failure]) -
 
 
 def analyse_stream(analyser: "Analyser", files: Iterable[Request | Failure]) -> Iterator[Analysis | Failure]:
-    """In order. The next batch is under way while the caller deals with this one's results."""
+    """A result for each file, in order. The next batch is under way while the caller deals with this one."""
     waiting = iter(files)
     # On a processor the next batch also takes up the cores that this one's last photo leaves idle.
     with ThreadPoolExecutor(2 if analyser.device == "cpu" else 1) as ahead:

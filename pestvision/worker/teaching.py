@@ -15,7 +15,7 @@ PROGRESS_SECONDS = 0.5
 
 
 def teach(setup: Setup, folder: Path, job: TeachingJob) -> list[str]:
-    """Returns why any photo could not be used."""
+    """Teaches the job's model, and returns why any photo could not be used."""
     if job.name in catalog.models():  # The last worker died just after it had saved the model.
         return []
     from pestvision.training.collection.library import library, photos_by_taxon

@@ -24,7 +24,10 @@ _one_at_a_time = threading.Lock()
 
 
 def viewing_copy(name: str, original: Path, pixels: int) -> bytes:
-    """A large photo is decoded in a process of its own, which may run out of memory without harm."""
+    """The original as a JPEG for the browser.
+
+    A large photo is decoded in a process of its own, which may run out of memory without harm.
+    """
     if pixels <= MOST_PIXELS_IN_PROCESS:
         return _convert(name, original)
     # Not multiprocessing, whose child would run `__main__`, and under Streamlit that is the page.

@@ -12,8 +12,8 @@ from tests.store.builders import add_analysed, add_queued
 
 
 @pytest.fixture
-def fetch():
-    client = TestClient(Starlette(routes=[photo_route()]))
+def fetch(store):
+    client = TestClient(Starlette(routes=[photo_route(lambda: store)]))
     return lambda address: client.get(address.removeprefix("."))
 
 

@@ -104,7 +104,7 @@ def gather(
 
 
 def _scouts(farm: Farm, visits: pd.DataFrame) -> str:
-    """Of the visits with advice."""
+    """The names of the scouts whose visits have advice."""
     counted_by, advised = list_scouts(farm.store, farm.field_ids), visits.dropna(subset="advice").to_dict("records")
     names = (visit["scout"] or counted_by.get((visit["field_id"], visit["date"])) for visit in advised)
     return ", ".join(filter(None, dict.fromkeys(names)))
@@ -122,7 +122,10 @@ def _about(field: Row, hectares: float, unit: str) -> str:
 
 
 def _advice(name: str, field: Row, decided: pd.DataFrame, visits: pd.DataFrame, due: pd.DataFrame) -> Advice:
-    """The latest recommendation comes first, and earlier ones of the week say their day."""
+    """One field's entry in the opening of the report.
+
+    The latest recommendation comes first, and earlier ones of the week say their day.
+    """
     given = visits.dropna(subset="advice").to_dict("records")[::-1]
     words = [f"{wording.day_words(one['date'], year=False)}: " * (len(given) > 1) + one["advice"] for one in given]
     recheck = "".join(f"Recheck on {day:%A} {wording.day_words(day)}." for day in due["recheck_on"])

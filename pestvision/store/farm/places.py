@@ -50,7 +50,10 @@ class Places:
         return self._fields.get(name_key(name), {})
 
     def find(self, name: str, grower: str | None = None) -> int | None:
-        """Without a grower, a name that only one field has is enough."""
+        """The id of the field of this name, if there is one.
+
+        Without a grower, a name that only one field has is enough.
+        """
         owners, grower = self._fields.get(name_key(name), {}), self.grower(grower)
         if grower or None in owners or not owners:
             return owners.get(grower)
@@ -84,7 +87,10 @@ class Places:
         return self._stations[field_id]
 
     def station(self, field_id: int, name: str, latitude: float | None = None, longitude: float | None = None) -> int:
-        """A new one gets the position. A name such as "Bay 2, row 5" also puts it on the greenhouse plan."""
+        """The id of the field's station of this name, made if need be.
+
+        A new one gets the position. A name such as "Bay 2, row 5" also puts it on the greenhouse plan.
+        """
         known, key = self.stations_of(field_id), name_key(name)
         if key not in known:
             bay, row = (planned := on_plan(name)) or (None, None)

@@ -58,7 +58,10 @@ def read_counts(store: Store, windows: Sequence[Window], detail: Detail, watch: 
 
 
 def _hold_still(connection: Connection) -> None:
-    """The worker may commit between two of the queries, and the finds would then outrun their units."""
+    """Makes this connection's queries see one state of the record.
+
+    The worker may commit between two of the queries, and the finds would then outrun their units.
+    """
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN")
     else:
@@ -89,7 +92,10 @@ def _with_zeros(
 
 
 def _cannot_see(connection: Connection, model: str, taxa: set[str]) -> set[str]:
-    """A model scores every taxon that it recognises; its detector may name a few more."""
+    """Those of the taxa that a model could not have found.
+
+    A model scores every taxon that it recognises; its detector may name a few more.
+    """
     answers = select(analyses.c.scores).where(analyses.c.model == model, analyses.c.not_assessed.is_(None))
     unscored = taxa - set(connection.scalar(answers.limit(1)) or ())
     by_model = select(analyses.c.model).where(analyses.c.photo_id == findings.c.photo_id).scalar_subquery() == model
@@ -98,7 +104,10 @@ def _cannot_see(connection: Connection, model: str, taxa: set[str]) -> set[str]:
 
 
 def _earlier_readings(connection: Connection, windows: Sequence[Window]) -> list[Window]:
-    """New catch needs the reading before, which may lie outside the windows."""
+    """The windows that hold the cards' previous readings.
+
+    New catch needs the reading before, which may lie outside the windows.
+    """
     limited = [window for window in windows if window.first]
     if not limited:
         return []

@@ -24,7 +24,10 @@ def in_tallies(
     last_day: date | None,
     field_ids: tuple[int, ...] | None = None,
 ) -> Sightings:
-    """Two taxa are together where they were counted at one station on one day."""
+    """How often each taxon was tallied, alone and with another.
+
+    Two taxa are together where they were counted at one station on one day.
+    """
     tally = tallies.c
     found = [live(tallies), live(fields), (tally["count"] > 0) | (tally.infested > 0)]
     if field_id is not None:

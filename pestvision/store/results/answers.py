@@ -95,8 +95,8 @@ class Answer:
         box_scores: dict[str, list[float]] = {}
         for box in self.model_boxes:
             box_scores.setdefault(box.taxon, []).append(box.score or 0.0)
-        chances = [*self.scores.values(), *(sum(scores) / len(scores) for scores in box_scores.values())]
-        return max((1 - abs(2 * chance - 1) for chance in chances), default=0.0)
+        probabilities = [*self.scores.values(), *(sum(scores) / len(scores) for scores in box_scores.values())]
+        return max((1 - abs(2 * probability - 1) for probability in probabilities), default=0.0)
 
     def _score(self, taxon: str) -> float | None:
         scores = [box.score for box in self.model_boxes if box.taxon == taxon and box.score is not None]

@@ -75,7 +75,7 @@ def _change_together(store: Store, ids: list[int]) -> None:
 
 
 def one_field(store: Store, fields: pd.DataFrame) -> None:
-    """`fields` has that one row."""
+    """The name, crops and stations of the one field in `fields`."""
     (field,) = fields.to_dict("records")
     name_column, crop_column = st.columns(2, gap="large")
     with name_column:

@@ -46,7 +46,10 @@ def _edit(store: Store, season: Row) -> None:
 
 
 def _days(entry: Form, starts_on: date | None, ends_on: date | None) -> tuple[date | None, date | None]:
-    """Their values come through the session, so that they can be emptied."""
+    """The boxes for a season's first and last day.
+
+    Their values come through the session, so that they can be emptied.
+    """
     first, last = entry.key(f"from_{starts_on}"), entry.key(f"until_{ends_on}")
     st.session_state.setdefault(first, starts_on)
     st.session_state.setdefault(last, ends_on)

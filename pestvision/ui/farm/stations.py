@@ -14,7 +14,7 @@ from pestvision.ui.tables import deletable_table
 
 
 def edit_stations(store: Store, fields: pd.DataFrame) -> None:
-    """`fields` has one row."""
+    """The stations of the one field in `fields`, to add, rename and delete."""
     field_id = int(fields["id"].iloc[0])
     stations = list_stations(store, field_id)
     st.subheader("Stations")

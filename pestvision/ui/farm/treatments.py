@@ -24,7 +24,7 @@ _SAID = ("date", "kind", "product", "taxon", "target", "rate", "note")
 
 
 def treatment_form(store: Store, name: str, day: date, visit: Callable[[], Visit]) -> None:
-    """`visit` gives the visit that it is logged with, or refuses."""
+    """The form that logs a spray or a release. `visit` gives the visit that it is logged with, or refuses."""
     with form(store, f"treatment_{name}", border=True) as entry:
         typed = _boxes(store, entry, {"date": day, "kind": KINDS[0]}, emptied=True)
 

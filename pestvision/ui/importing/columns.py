@@ -66,7 +66,10 @@ _TREATMENT_WORDS = {IGNORE: "Leave out"} | {role: role.replace("_", " ").capital
 
 
 def show_columns(draft: Draft, account: Account) -> None:
-    """Columns of one heading share a meaning, also across sheets, so they are shown once."""
+    """The sheet's columns, each with a box for its meaning.
+
+    Columns of one heading share a meaning, also across sheets, so they are shown once.
+    """
     by_heading: dict[str, Column] = {}
     for column in (column for table in account.tables for column in table.columns):
         meaning = account.meanings.get(column)

@@ -78,7 +78,7 @@ def drawn_outline(
 
 
 def legend(scales: Iterable[Scale], no_figure: str, enemies: bool) -> None:
-    """`no_figure` says what an empty, dashed cell stands for."""
+    """Draws a map's legend. `no_figure` says what an empty, dashed cell stands for."""
     parts = []
     for scale in dict.fromkeys(scales):
         keys = [_key(f"background:{colour}", words) for colour, words in zip(scale.colours, scale.words, strict=True)]

@@ -52,7 +52,7 @@ class _Chosen:
     entry: Form
 
     def button(self, where: str, place: Callable[[list[int]], str]) -> None:
-        """`place` is given their ids, and says what it did."""
+        """The button that places the chosen photos. `place` is given their ids, and says what it did."""
 
         def save() -> Saved:
             if not (ids := photo_ids(self.store, self.photos)):

@@ -22,7 +22,10 @@ WAS_THERE = "The record had this photo already, and it stays where it was."
 
 
 class Entry(BaseModel):
-    """With no `body` it is taken back. The body is read apart, so that a bad one holds up no other."""
+    """One version of something that was entered on the pad.
+
+    With no `body` it is taken back. The body is read apart, so that a bad one holds up no other.
+    """
 
     id: str = Field(max_length=1_000, pattern=r"^[^\x00]+$")
     version: int = Field(ge=1, lt=2**53)
@@ -30,7 +33,7 @@ class Entry(BaseModel):
 
 
 class Answer(TypedDict):
-    """A photo is `wanted` until it has come with its bytes."""
+    """What became of an entry. A photo is `wanted` until it has come with its bytes."""
 
     id: str
     version: int
@@ -50,7 +53,7 @@ class StationName(BaseModel):
 
 
 class TaxonName(BaseModel):
-    """With no `id`, the scout typed a name that the phone did not know."""
+    """A taxon as the pad names it. With no `id`, the scout typed a name that the phone did not know."""
 
     id: str | None = None
     name: str = ""
@@ -153,7 +156,10 @@ class _Wanted(Exception):
 
 
 def answer(store: Store, entry: Entry, photo: bytes | None = None) -> Answer:
-    """Raises StoreError if the record cannot be written just now, so that the pad tries again."""
+    """Stores an entry or refuses it, and says which.
+
+    Raises StoreError if the record cannot be written just now, so that the pad tries again.
+    """
 
     def said(outcome: Any, why: str | None = None) -> Answer:
         return {"id": entry.id, "version": entry.version, "outcome": outcome, "why": why}

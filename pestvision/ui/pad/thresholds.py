@@ -22,7 +22,10 @@ def threshold_tables(rules: Rules, grown: Collection[tuple[str, str]]) -> dict[s
 
 
 def _crop(names: list[str], rules: Rules, grown: Collection[tuple[str, str]]) -> dict[str, Any]:
-    """`stages` are offered to the scout. `noted` are other spellings that fields have, such as V4."""
+    """A crop's stages and thresholds, for the pad.
+
+    `stages` are offered to the scout. `noted` are other spellings that fields have, such as V4.
+    """
     crop, known = names[0], knowledge.find_crop(names[0])
     own = [stage for one in rules.for_crop(crop) if isinstance(one, OwnThreshold) for stage in one.stages]
     stages = list(dict.fromkeys([*(known.stages if known else ()), *own]))

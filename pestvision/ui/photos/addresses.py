@@ -1,7 +1,8 @@
 """The addresses at which the server hands out photos. `st.image` cannot, as it shrinks them to the page's width."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal
 
 from starlette.requests import Request
@@ -13,7 +14,6 @@ from pestvision.store.database import Store
 from pestvision.store.files import original_path, preview
 from pestvision.store.gallery import StoredPhoto, photo_detail
 from pestvision.ui.example import showing_example
-from pestvision.ui.serving.record import own_store
 from pestvision.worker.viewing import viewing_copy
 
 Size = Literal["preview", "original"]
@@ -22,19 +22,20 @@ _viewing_copy = lru_cache(maxsize=6)(viewing_copy)
 
 
 def photo_address(store: Store, photo: StoredPhoto, size: Size) -> str | None:
-    """None while the photo has no preview. An original that cannot be shown raises here, where the page can say why.
+    """The address of a photo in this size, or None while it has no preview.
 
-    The address holds the content's hash, so a browser may keep the picture, and another site cannot guess it.
+    An original that cannot be shown raises here, where the page can say why. The address holds the content's hash, so
+    a browser may keep the picture, and another site cannot guess it.
     """
     record = "example" if showing_example() else "own"
     return f"./pictures/{record}/{photo.id}/{photo.sha256}/{size}.jpg" if _jpeg(store, photo, size) else None
 
 
-def photo_route() -> Route:
-    return Route("/pictures/{record}/{id:int}/{sha256}/{size}.jpg", _respond)
+def photo_route(own_store: Callable[[], Store]) -> Route:
+    return Route("/pictures/{record}/{id:int}/{sha256}/{size}.jpg", partial(_respond, own_store))
 
 
-def _respond(request: Request) -> Response:
+def _respond(own_store: Callable[[], Store], request: Request) -> Response:
     from pestvision.example.farm import example_store
 
     asked = request.path_params

@@ -49,7 +49,7 @@ NEIGHBOURS_AHEAD = 1000
 
 
 def ask_filter(store: Store) -> PhotoFilter:
-    """The filters keep their values while a photo is open."""
+    """Draws the filters, and returns what they select. The filters keep their values while a photo is open."""
     fields = list_fields(store, boundaries=False)
     kept: dict[str, Any] = {"persist_state": "page"}
     with st.container(horizontal=True, vertical_alignment="bottom"):

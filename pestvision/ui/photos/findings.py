@@ -172,7 +172,10 @@ def _show_pairs(detail: PhotoDetail) -> None:
 
 
 def _info(model: str | None) -> ModelInfo | None:
-    """None where the model has since been removed, or lives on another machine."""
+    """The description of the model that analysed a photo.
+
+    None where the model has since been removed, or lives on another machine.
+    """
     recogniser = re.split(" [+#]", model or "")[0]
     try:
         return ModelInfo.read(folder) if (folder := catalog.models().get(recogniser)) else None

@@ -14,7 +14,7 @@ class Review:
     shown: int | None = None
 
     def current(self, store: Store, waiting: PhotoFilter) -> PhotoDetail | None:
-        """A photo stays on show while corrections and new uploads reorder the queue."""
+        """The photo to review now. A photo stays on show while corrections and new uploads reorder the queue."""
         detail = photo_detail(store, self.shown) if self.shown else None
         if detail and not detail.photo.deleted:
             return detail

@@ -165,7 +165,10 @@ def edit_sampling(photo_ids: Sequence[int]) -> None:
 
 
 def show_sampling_dialog(store: Store) -> None:
-    """Pages end with this, so that the dialog stays open when finished analyses redraw the page under it."""
+    """Draws the dialog, if photos' details are being edited.
+
+    Pages end with this, so that the dialog stays open when finished analyses redraw the page under it.
+    """
     if photo_ids := st.session_state.get(_EDITING):
         _dialog(store, photo_ids)
 

@@ -17,7 +17,7 @@ OFFERED = 3
 
 
 def likeliest_symptoms(detail: PhotoDetail) -> list[str]:
-    """None unless the photo has a symptom of unsure kind."""
+    """The symptoms that score highest, where the photo has one of unsure kind."""
     if UNSURE_SYMPTOM not in detail.photo.labels:
         return []
     scored = [taxon for taxon, score in detail.scores.items() if score > 0 and taxon != UNSURE_SYMPTOM]

@@ -34,7 +34,10 @@ _USES = (
 
 @dataclass(frozen=True)
 class OwnCertificate:
-    """`file` holds the server's certificate, the authority's, and the server's key. `is_new` if it was just made."""
+    """The certificate that the server has made for itself.
+
+    `file` holds the server's certificate, the authority's, and the server's key. `is_new` if it was just made.
+    """
 
     file: Path
     server: x509.Certificate

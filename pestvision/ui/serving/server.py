@@ -123,7 +123,7 @@ def for_streamlit_run() -> dict[str, Any]:
 
 
 def open_browser(address: str) -> None:
-    """In a thread, because a text browser would not return."""
+    """Opens the address in a browser. It takes a thread, because a text browser would not return."""
     Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
 
@@ -153,7 +153,7 @@ def _app_arguments(
 
     # Now, so that a record that cannot be opened is reported here, and photos left waiting need no visitor.
     own_store()
-    routes = [photo_route(), *pad_routes(own_store, _user_of if network else lambda _: None)]
+    routes = [photo_route(own_store), *pad_routes(own_store, _user_of if network else lambda _: None)]
     return {"routes": routes, "middleware": middleware, "lifespan": announce, "on_script_error": show_uncaught}
 
 

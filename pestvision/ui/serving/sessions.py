@@ -41,7 +41,10 @@ def begin(account: Account) -> Session:
 
 
 def find(token: str | None) -> Session | None:
-    """None once it was ended or left unused, or its user was removed or given a new password."""
+    """The session that has this token.
+
+    None once it was ended or left unused, or its user was removed or given a new password.
+    """
     file = _file(token or "")
     try:
         account = None if _expired(file) else accounts.with_identity(file.read_text())

@@ -117,7 +117,10 @@ class SignIn:
 
 
 async def _receive_while_signed_in(token: str, receive: Receive) -> Message:
-    """A page's socket stays open for hours. Once its session has ended it is cut off, and no further click acts."""
+    """The socket's next message, or its end once the user has signed out.
+
+    A page's socket stays open for hours. Once its session has ended it is cut off, and no further click acts.
+    """
     coming = asyncio.ensure_future(receive())
     try:
         while True:

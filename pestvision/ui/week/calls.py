@@ -85,7 +85,10 @@ def _enemies(decision: Row, in_full: bool) -> str:
 
 
 def _gauge(decision: Row) -> str:
-    """The dot is what was compared. The bar is the interval, where that is of the same figure."""
+    """A decision's interval against its threshold, as HTML.
+
+    The dot is what was compared. The bar is the interval, where that is of the same figure.
+    """
     low, dot, high, limit = (
         100 * np.fmin(decision[column] / decision["threshold"] / GAUGE_END, 1)
         for column in ("low", "compared", "high", "threshold")

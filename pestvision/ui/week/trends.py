@@ -42,7 +42,7 @@ def field_trend(store: Store, field_id: int, choosers: DeltaGenerator) -> None:
 
 
 def _spell_words(spell: Spell) -> str:
-    """The year comes first, since a narrow box cuts off the end."""
+    """A season in words. The year comes first, since a narrow box cuts off the end."""
     years = "/".join(dict.fromkeys(str(day.year) for day in (spell.first, spell.last)))
     days = f"{day_words(spell.first, year=False)} to {day_words(spell.last, year=False)}"
     return f"{years} {spell.crop or ''}".rstrip() + f", {days}"
