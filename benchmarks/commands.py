@@ -2,7 +2,7 @@
 
 python -m benchmarks.commands [--fields 1,25,100] [--only WORD,...] [--keep FOLDER]
 
-Each job is a process of its own, and its CPU time includes start-up. The jobs that fill the record always run.
+Each job is a process of its own, and its CPU time includes start-up. Those that others need always run.
 Growth is the time beyond the smallest farm's, per field, on the largest farm against the one before: 1 is linear.
 """
 
@@ -100,7 +100,7 @@ def main() -> None:
         for folder in farms.values():
             made_up_farm.analyse_photos(folder / "home")
         for job in JOBS:
-            if any(word in job for word in options.only.split(",")):
+            if job.startswith("backup") or any(word in job for word in options.only.split(",")):
                 print_row(job, farms)
 
 

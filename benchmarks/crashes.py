@@ -4,7 +4,7 @@
 
 Two workers, an importer and two editors share one record. An editor is a process that makes the dashboard's calls
 (upload, draw a box, type a tally, analyse again) with no browser, and notes each one that came back as saved.
-With PESTVISION_DATABASE_URL set to an empty database it runs on PostgreSQL. docs/keeping.md holds the result.
+With PESTVISION_DATABASE_URL set to an empty database it runs on PostgreSQL. docs/running.md holds the result.
 """
 
 import argparse

@@ -3,7 +3,7 @@
     python -m benchmarks.dashboard_crashes [--kills 10] [--seed 0]
 
 What the page had shown as saved when the server died must be in the record, and nothing may be there twice.
-docs/keeping.md holds the result.
+docs/running.md holds the result.
 """
 
 import argparse

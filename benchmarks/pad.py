@@ -2,7 +2,7 @@
 
     python -m benchmarks.pad [--cuts 100] [--seed 0]
 
-It ends with an error if anything is lost or doubled. docs/pad.md holds the result.
+It ends with an error if anything is lost or doubled. docs/speed.md holds the result.
 """
 
 import argparse

@@ -21,7 +21,7 @@ NAMES_SHOWN = 12
 class Answers:
     """What the user says of a sheet.
 
-    Each is an option of `pestvision tallies import`, and docs/spreadsheets.md explains them. `meanings` is by heading,
+    Each is an option of `pestvision tallies import`, and docs/files.md explains them. `meanings` is by heading,
     or by a name in the taxon column. `mends` is by cell, as `B7` or `June!B7`.
     """
 
