@@ -70,7 +70,7 @@ class Seen:
 
 def pair_strengths(analyser: Analyser, info: ModelInfo, seen: Seen) -> None:
     """The squared error of a link's strength, where either of its two scores leaves it in doubt."""
-    scores = expit(analyser.fusion.routes(info, analyser.routes, seen.signals).max(1))
+    scores = expit(analyser.fusion.routes(info, seen.signals).max(1))
     links = [link for link in knowledge.links() if {link.enemy, link.pest} <= {*info.taxa}]
     enemy, pest = np.array([[info.taxa.index(link.enemy), info.taxa.index(link.pest)] for link in links]).T
     first, second, both = scores[:, enemy], scores[:, pest], seen.truth.present[:, enemy] & seen.truth.present[:, pest]
@@ -99,11 +99,11 @@ def main() -> None:
     print(f"| | {' | '.join([*ON_VAL, *(f'left out: {name}' for name in ON_OTHERS)])} |\n{'|---' * 8}|")
     fusion, no_specks = analyser.fusion, np.zeros(len(val.terms), bool)
     for name, terms, crops in [*((name, terms, True) for name, terms in TERMS.items()), ("no crops", (0, 1, 2), False)]:
-        info = calibrated(analyser.info, analyser.routes, fusion, val.truth, val.by(terms, crops), no_specks)
+        info = calibrated(analyser.info, fusion, val.truth, val.by(terms, crops), no_specks)
         cells = []
         for seen, figures in (val, ON_VAL), (others, ON_OTHERS):
             signals = seen.by(terms, crops)
-            said = fusion.labels(info, fusion.routes(info, analyser.routes, signals), signals)
+            said = fusion.labels(info, fusion.routes(info, signals), signals)
             cells += [f"{100 * seen.truth.label_figures(said)[figure]:.1f}" for figure in figures]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     pair_strengths(analyser, analyser.info, val)

@@ -24,7 +24,7 @@ import torch
 
 from pestvision.inference.analyser import Analyser, Evidence
 from pestvision.inference.backbone import CachedBackbone
-from pestvision.inference.fusion import Fusion, Signals, choose_crops, signals_of
+from pestvision.inference.fusion import Fusion, Signals, signals_of
 from pestvision.models import catalog, files
 from pestvision.models.info import ModelInfo
 from pestvision.records import Request
@@ -43,7 +43,7 @@ def draw(corpus: PhotoSet, taxon: str, count: int, seed: int) -> list[Path]:
 
 
 def labels_by_model(trained: Analyser, taught: Sequence[str], photos: PhotoSet) -> np.ndarray:
-    """[models, photos, taxa], the trained model first. The photos are examined once, and each lesson amends that."""
+    """[models, photos, taxa], the trained model first. The photos are examined once, and each teaching amends that."""
 
     def examined(request: Request) -> Evidence:
         evidence = trained.examine(request)
@@ -56,20 +56,18 @@ def labels_by_model(trained: Analyser, taught: Sequence[str], photos: PhotoSet) 
     logits = torch.from_numpy(np.concatenate([one.prediction.logits for one in plants]))
     embeddings = torch.stack([embedding for one in plants for _, embedding in one.prediction.features])
     ends = np.cumsum([len(one.prediction.logits) for one in plants])[:-1]
-    crops = [choose_crops(one.proposals, one.found) for one in plants]
     said = np.zeros((1 + len(taught), len(photos), len(photos.taxa)), bool)
     for own, name in zip(said, [None, *taught], strict=True):
         network, info = files.load(catalog.model_folder(name)) if name else (None, trained.info)
         fusion = Fusion(list(dict.fromkeys([*info.taxa, *trained.detection.taxa])))
         amended = np.split((network.amended(logits, embeddings) if network else logits).numpy(), ends)
-        rows = zip(plants, crops, amended, strict=True)
-        signals = Signals.stacked(
-            [
-                signals_of(fusion.taxa, one.proposals, one.found, cut, replace(one.prediction, logits=views))
-                for one, cut, views in rows
-            ]
-        )
-        labels = fusion.labels(info, fusion.routes(info, trained.routes, signals), signals)
+        rows = []
+        for one, views in zip(plants, amended, strict=True):
+            distances = np.pad(one.prediction.distances, [(0, 0), (0, len(info.taxa) - len(trained.info.taxa))])
+            prediction = replace(one.prediction, logits=views, distances=distances)
+            rows.append(signals_of(fusion.taxa, one.proposals, one.found, prediction))
+        signals = Signals.stacked(rows)
+        labels = fusion.labels(info, fusion.routes(info, signals), signals)
         own[[bool(one.prediction) for one in seen]] = labels @ np.equal.outer(
             np.array(fusion.taxa, object), np.array(photos.taxa, object)
         )

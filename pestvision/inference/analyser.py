@@ -26,9 +26,8 @@ from pestvision.inference.runtime import cores, pick_device
 from pestvision.inference.scanning import Candidates
 from pestvision.inference.views import PHOTO_SIDE, square
 from pestvision.intake.photos import read_photo
-from pestvision.models import catalog
 from pestvision.models.detector_info import detector_folder, fingerprint, joint_name
-from pestvision.models.info import INFO, ModelInfo, Routes
+from pestvision.models.info import INFO
 from pestvision.records import UNNAMED, Analysis, Detections, Failure, InputError, Pair, Photo, Request
 
 MOST_THREADS = 16
@@ -78,11 +77,10 @@ class Analyser:
         detector_only = model and detector == Path(model) and not (detector / INFO).exists()
         self.backbone = backbone(where, exact)
         self.recognition = Recognition(None if detector_only else model, self.backbone)
-        self.detection = Detection(detector, where)
+        self.detection = Detection(detector, where, exact)
         self.info = self.recognition.info
         self.model, self.weights = joint_name(self.info, detector), fingerprint(self.recognition.folder, detector)
         self.fusion = Fusion(list(dict.fromkeys([*self.info.taxa, *self.detection.taxa])))
-        self.routes = self.info.routes or ModelInfo.read(catalog.SHIPPED / catalog.DEFAULT).routes or Routes()
         # Only MPS is not known to bear several threads.
         threads = 1 if self.device == "mps" else min(cores(), MOST_THREADS)
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="analyser")
@@ -114,11 +112,9 @@ class Analyser:
         evidence = Evidence(photo, overview, quality.Optics.of(image, overview), proposals, found)
         if proposals.kind == "card":
             return evidence
-        crops = choose_crops(proposals, found)
-        prediction = self.recognition.read(image, tokens, [crop.window for crop in crops])
-        return replace(
-            evidence, prediction=prediction, signals=signals_of(self.fusion.taxa, proposals, found, crops, prediction)
-        )
+        prediction = self.recognition.read(image, tokens, choose_crops(proposals, found))
+        signals = signals_of(self.fusion.taxa, proposals, found, prediction)
+        return replace(evidence, prediction=prediction, signals=signals)
 
     def conclude(self, evidence: Evidence, crop: str | None = None) -> Analysis:
         """`crop` rules out what cannot occur on it."""
@@ -169,9 +165,9 @@ class Analyser:
             self.fusion.taxa,
         )
         assert prediction and signals
-        routes = self.fusion.routes(self.info, self.routes, signals)
+        routes = self.fusion.routes(self.info, signals)
         values, by = expit(routes.max(1)), routes.argmax(1)
-        possible = np.array([knowledge.occurs_on(taxon, crop) for taxon in taxa])
+        possible = np.array([not crop or knowledge.occurs_on(taxon, crop) for taxon in taxa])
         present = self.fusion.labels(self.info, routes, signals, possible)[0]
         scores = dict(zip(taxa, (values[0] * possible).tolist(), strict=True))
 
@@ -187,7 +183,9 @@ class Analyser:
             return self.recognition.heatmap(prediction, taxa[label], view)
 
         heatmaps = {taxa[label]: heatmap(label) for label in np.flatnonzero(present).tolist()}
-        names, second_names = naming.name_boxes(boxes, heatmaps, scores)
+        # Where a taught and a trained name claim one animal, the user's own wins.
+        claims = dict(zip(taxa, (values[0] + self.fusion.taught(self.info)).tolist(), strict=True))
+        names, second_names = naming.name_boxes(boxes, heatmaps, claims)
         heatmaps = {taxon: heat for taxon, heat in heatmaps.items() if taxon not in second_names}
         uncounted = [
             t for t in heatmaps if not naming.countable(t, boxes, names, heatmaps[t], scene.surfaces["animal"])
@@ -197,7 +195,7 @@ class Analyser:
         unbacked = (names == UNNAMED) & (
             (probabilities < base.unbacked_above) | scene.is_unrelated(base.familiar_above)
         )
-        shows_subject = bool((present & (by[0] != SPECKS)).any())
+        shows_subject = bool((present & (routes[0, :SPECKS].max(0) > np.minimum(routes[0, SPECKS], 0))).any())
         return _Verdict(scores, heatmaps, np.where(np.isin(names, uncounted) | unbacked, "", names), shows_subject)
 
     def _pairs(

@@ -1,15 +1,20 @@
-"""From a file's bytes to upright pixels, and the size at which those are scanned."""
+"""From a file's bytes to upright pixels, and the size and brightness at which those are scanned."""
 
 import io
 import threading
 from contextlib import nullcontext
 
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from pestvision.intake.photos import decode
 from pestvision.records import Photo, Request
 
-WORKING_SIDE = 1920
+WORKING_SIDE = 1600
+MOST_ENLARGED = 3
+WORKING_BRIGHTNESS = 250
 PREVIEW_SIDE = 512
 HUGE = 30_000_000
 """Photos with more pixels are decoded one at a time: most formats cannot be decoded at reduced size."""
@@ -17,11 +22,19 @@ _one_huge_photo = threading.Lock()
 
 
 def working_side(longest: float) -> float:
-    """The longer side at which a picture is scanned. It has no step, so no answer can jump with a pixel count.
+    """The longer side at which a picture is scanned: one for all but thumbnails, so that shrinking changes no count."""
+    return min(WORKING_SIDE, MOST_ENLARGED * longest)
 
-    A small picture is enlarged, since its animals are small too, but not so far that it costs what a large one does.
-    """
-    return WORKING_SIDE * min(1, longest / WORKING_SIDE) ** (2 / 3)
+
+def brightness(image: Image.Image) -> float:
+    """The level of a picture's brightest 2%, 0 to 255: an insect on a black cloth is not a dark photo."""
+    levels = np.asarray(image.resize((128, 128), Image.Resampling.NEAREST)).max(2)
+    return float(np.sort(levels, None)[-levels.size // 50 :].mean())
+
+
+def exposed(pixels: NDArray[np.uint8], level: float) -> NDArray[np.uint8]:
+    """From a `brightness` of `level` to the one at which pictures are scanned, so that dim light changes no count."""
+    return np.asarray(cv2.convertScaleAbs(pixels, alpha=WORKING_BRIGHTNESS / max(level, 50)))
 
 
 def pixels(request: Request, photo: Photo, longest: int = WORKING_SIDE) -> Image.Image:

@@ -1,12 +1,12 @@
 """Gives each counted box one of the photo's labels, so that one animal has one box and one name."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pestvision import knowledge
+from pestvision.inference.kinship import meetings
 from pestvision.inference.rescoring import mean_inside, shared_areas
 from pestvision.records import UNNAMED
 
@@ -17,12 +17,14 @@ LEAST_EVIDENCE = 0.2
 LEAST_COVERED = 0.6
 """The share of a colony that its boxes must account for."""
 FEWEST_OF_A_COLONY = 3
+ON_ANIMAL = 0.5
+"""The share of a label's heat from which it lies on another label's animal."""
 SIZE_RANGE = 10
 """A box with less than a tenth of the area of a label's main one is no animal of that kind."""
 
 
 class Boxes(NamedTuple):
-    """The boxes that passed their thresholds."""
+    """The boxes that passed their thresholds, the likeliest first."""
 
     fractions: NDArray[np.float32]
     scanned: NDArray[np.str_]
@@ -58,16 +60,22 @@ def name_boxes(boxes: Boxes, heatmaps: Heatmaps, scores: dict[str, float]) -> tu
     evidence = (heat + borrowed / 2) * fits + (boxes.scanned == np.array(labels)[:, None])
     winner = (evidence * np.array([scores[label] for label in labels])[:, None]).argmax(0)
     names = np.where(evidence.max(0) >= LEAST_EVIDENCE, np.array(labels)[winner], UNNAMED)
-    unnamed, named = names == UNNAMED, names != UNNAMED
-    inside = shared_areas(boxes.fractions[unnamed], boxes.fractions[named]).max(1, initial=0) / np.exp(sizes[unnamed])
-    names[np.flatnonzero(unnamed)[inside > 0.9]] = ""  # A spot or a leg of a named animal.
+    known = meetings(labels)
+
+    def may_sit_on(taxon: str, other: str) -> bool:
+        return taxon != UNNAMED and (knowledge.taxon(taxon).colonial or (taxon, other) in known)
+
+    # A box inside a named animal's is a spot or a leg of it, unless it is the surer of the two.
+    order = np.where(names == UNNAMED, len(names), np.arange(len(names)))
+    for host in sorted(set(names) - {UNNAMED}):
+        hosts, own = names == host, np.isin(names, [name for name in set(names) - {""} if not may_sit_on(name, host)])
+        inside = shared_areas(boxes.fractions[own], boxes.fractions[hosts]) > 0.9 * np.exp(sizes[own, None])
+        names[np.flatnonzero(own)[(inside & (order[own, None] > order[hosts])).any(1)]] = ""
 
     def is_second_name(label: str) -> bool:
-        """Its heat is that of a label that has a box, and it is not that one's prey or enemy."""
-        return label not in names and any(
-            _resemblance(heatmaps[label], heatmaps[other]) > 0.8 and (label, other) not in meetings(labels)
-            for other in set(names) - {UNNAMED, ""}
-        )
+        """It has no box, its heat lies on the animal of a label that has, and it is not that one's prey or enemy."""
+        others = [other for other in set(names) - {UNNAMED, ""} if (label, other) not in known]
+        return label not in names and _heat_inside(heatmaps[label], boxes.fractions[np.isin(names, others)]) > ON_ANIMAL
 
     return names, set(filter(is_second_name, labels))
 
@@ -89,15 +97,9 @@ def countable(taxon: str, boxes: Boxes, names: NDArray[np.str_], heatmap: NDArra
     return bool(covered.sum() + 1 >= LEAST_COVERED * len(colony))
 
 
-def _resemblance(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> float:
-    steps = np.arange(12, dtype=np.float32) / 12
-    corners = np.stack(np.meshgrid(steps, steps), -1).reshape(-1, 2)
-    one, other = (mean_inside(heatmap, np.concatenate([corners, corners + 1 / 12], 1)) for heatmap in (first, second))
-    return float(one @ other / (1e-6 + np.linalg.norm(one) * np.linalg.norm(other)))
-
-
-def meetings(taxa: Sequence[str]) -> set[tuple[str, str]]:
-    """Those of the taxa that meet in nature, both ways round: an enemy and its prey, and an ant and what it guards."""
-    pairs = {(link.enemy, link.pest) for link in knowledge.links_among(taxa)}
-    pairs |= {(one.guard, one.pest) for one in knowledge.guards()}
-    return pairs | {(second, first) for first, second in pairs}
+def _heat_inside(heatmap: NDArray[np.uint8], fractions: NDArray[np.float32]) -> float:
+    """The share of a heatmap's hotter half that lies in these boxes."""
+    row, column = np.nonzero(heatmap > heatmap.max() / 2)
+    centres = ((np.stack([column, row], 1) + 0.5) / heatmap.shape[::-1])[:, None]
+    inside = ((centres >= fractions[:, :2]) & (centres <= fractions[:, 2:])).all(2).any(1)
+    return float(inside.sum() / max(1, len(inside)))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
+from pestvision.inference import loading
 from pestvision.inference.detection import Scene
 from pestvision.records import UNNAMED, Detections, Photo
 
@@ -30,14 +31,12 @@ CREASES = 8
 
 class Optics(NamedTuple):
     brightness: float
-    """The level of the brightest parts, 0 to 255: an insect on a black cloth is not a dark photo."""
     sharpness: float
     sharpness_of_overview: float
 
     @classmethod
     def of(cls, image: Image.Image, overview: Image.Image) -> "Optics":
-        small = np.asarray(overview)
-        return cls(_top(small[::5, ::5].max(2), 0.02), sharpness(np.asarray(image)), sharpness(small))
+        return cls(loading.brightness(overview), sharpness(np.asarray(image)), sharpness(np.asarray(overview)))
 
     def fault(self, shows_subject: bool) -> str | None:
         """A photo too soft for small insects still serves if a large subject was recognised in it."""
@@ -85,7 +84,7 @@ def fault_of_card(scene: Scene, boxes: Detections, photo: Photo, overview: Image
     card = scene.surfaces["card"] > 0.5
     if not card.any():
         return None
-    if (scene.surfaces["glare"][card] > 0.5).mean() > GLARING:
+    if scene.surfaces["glare"].sum() > GLARING * scene.surfaces["card"].sum():
         return GLARE
     boxed = (boxes.xyxy[:, 2:] - boxes.xyxy[:, :2]).prod(1).sum() / (card.mean() * photo.width * photo.height)
     levels = np.asarray(overview).max(2)[np.asarray(Image.fromarray(card).resize(overview.size))]

@@ -14,6 +14,7 @@ from torch.nn.utils import parametrize
 
 from pestvision.inference.backbone import Backbone
 from pestvision.inference.heatmaps import grad_cam
+from pestvision.inference.kinship import kinship
 from pestvision.inference.runtime import accelerate, identity
 from pestvision.inference.views import CROP_SIDE, WHOLE, Window, as_batch, in_place, square
 from pestvision.models import catalog, files
@@ -29,10 +30,12 @@ class Prediction:
     windows: list[Window]
     logits: NDArray[np.float32]
     """[views, T]"""
+    distances: NDArray[np.float32]
+    """[views, T]: how much less alike the nearest training photo of each taxon is than the nearest of all."""
     likeness: NDArray[np.float32]
-    """[T]: the whole photo's cosine similarity to the nearest remembered photo of each taxon."""
+    """[T]: the whole photo's cosine similarity to the nearest training photo of each taxon."""
     familiarity: float
-    """The greatest such similarity of any view to any remembered photo."""
+    """The greatest cosine similarity of any view to any remembered photo, taught ones too."""
     pairs: NDArray[np.float32] | None = field(default=None, repr=False)
     features: list[tuple[Tensor, Tensor]] = field(default_factory=list, repr=False)
     """Each view's grid and embedding."""
@@ -59,7 +62,9 @@ class Recognition:
         self.network.requires_grad_(False).to(backbone.device)
         memory = files.load_memory(self.folder)
         self._remembered = functional.normalize(memory.embeddings.to(backbone.device))
-        self._remembered_labels = memory.labels.to(backbone.device)
+        trained = memory.labels[: len(memory.labels) - (self.info.teaching.photos if self.info.teaching else 0)]
+        broader = trained.float() @ torch.from_numpy(kinship(self.info.taxa)).float() > 0
+        self._trained_labels = (trained | broader).to(backbone.device)
         own, self._own_backbone = _Features(self.network.feature_network()), None
         if not isinstance(own.network, FrozenHybrid):
             example = torch.zeros(1, 3, self.info.size, self.info.size)
@@ -76,10 +81,13 @@ class Recognition:
         with torch.no_grad():
             answers = [self.network.forward_head(*group) for group in groups]
         similarity = functional.normalize(torch.cat([embeddings for _, embeddings in groups])) @ self._remembered.T
+        to_trained = similarity[:, : len(self._trained_labels), None]
+        likeness = torch.where(self._trained_labels, to_trained, -1).amax(1)
         return Prediction(
             [WHOLE, *crops],
             torch.cat([answer.labels for answer in answers]).cpu().numpy(),
-            torch.where(self._remembered_labels, similarity[0, :, None], -1).amax(0).cpu().numpy(),
+            (to_trained.amax(1) - likeness).cpu().numpy(),
+            likeness[0].cpu().numpy(),
             float(similarity.max()),
             None if answers[0].pairs is None else answers[0].pairs[0].cpu().numpy(),
             [view for grids, embeddings in groups for view in zip(grids, embeddings, strict=True)],

@@ -12,7 +12,7 @@ from pestvision.inference.detection import Proposals
 from pestvision.inference.scanning import COARSE, LOCATED, Candidates
 from pestvision.models.detector_info import Rescoring
 
-IOU_THRESHOLD = 0.45
+IOU_THRESHOLD = 0.4
 MOST_NEIGHBOURS = 600
 """Only that many of the likeliest candidates speak about the others, so that time grows no faster than their number."""
 
@@ -57,7 +57,7 @@ def features(proposals: Proposals) -> NDArray[np.float32]:
         np.log(found.sizes / np.sqrt(np.prod(proposals.size)) * 16),
         1 - found.shares[:, 0],
         np.full(len(found), proposals.kind == "card"),
-        2 * mean_inside(scene.surfaces["animal"], fractions),
+        2 * mean_inside(scene.surfaces["card" if proposals.kind == "card" else "animal"], fractions),
         # It is one of a crowd. On a card that must not matter: the first catch is the one that counts.
         np.log1p((belief**2 * alike).sum(1)) * (proposals.kind == "plant"),
         2 * (belief * overlap * (found.origins[:, None] != others.origins)).max(1, initial=0),  # It was found twice.

@@ -9,15 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from filelock import FileLock
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pestvision import settings
 from pestvision.records import InputError
 
 EXPORT_FORMAT = 2
-"""Goes up when `onnx_files` changes what it writes, so that caches are made again."""
+"""Goes up when `onnx_files` or `int8` changes what it writes, so that caches are made again."""
 
 Runner = Callable[[Tensor], tuple[Tensor, ...]]
 
@@ -58,18 +60,20 @@ def accelerate(
     device: torch.device,
     int8: bool = False,
     free_axes: Sequence[int] = (),
+    typical: Callable[[], NDArray[np.uint8]] | None = None,
 ) -> Runner:
     """A thread-safe function from a batch to a module's outputs, always as a tuple of float32 tensors on `device`.
 
     `key` names the module's weights and code: on the CPU it is built only if no export of that name is cached. Inputs
-    have the shape of `example`, but for their number and their `free_axes`. `int8` quantises matrix products.
+    have the shape of `example`, but for their number and their `free_axes`. `int8` quantises matrix products, or
+    with a `typical` picture to take ranges from, convolutions.
     """
     if device.type == "cpu":
         name = hashlib.sha256(repr((EXPORT_FORMAT, key, example.shape, int8, tuple(free_axes))).encode()).hexdigest()[
             :32
         ]
         file = settings.cache() / "onnx" / f"{name}.onnx"
-        session = _session(file, lambda: _export(build(), example, int8, free_axes))
+        session = _session(file, lambda: _export(build(), example, int8, free_axes, typical))
 
         def run_each(batch: Tensor) -> tuple[Tensor, ...]:
             each = (session.run(None, {"input": item[None].contiguous().numpy()}) for item in batch)
@@ -119,7 +123,19 @@ def _announce_export() -> None:
     print("Preparing the models for this processor. That happens once.", file=sys.stderr)
 
 
-def _export(module: nn.Module, example: Tensor, int8: bool, free_axes: Sequence[int]) -> bytes:
+def _export(
+    module: nn.Module,
+    example: Tensor,
+    int8: bool,
+    free_axes: Sequence[int],
+    typical: Callable[[], NDArray[np.uint8]] | None,
+) -> bytes:
+    from pestvision.inference.int8 import quantise_convolutions, quantise_products
     from pestvision.inference.onnx_files import exported
 
-    return exported(module.eval(), example, int8, free_axes)
+    model = exported(module.eval(), example, free_axes)
+    if int8 and typical:
+        quantise_convolutions(model, typical())
+    elif int8:
+        quantise_products(model.graph)
+    return model.SerializeToString()

@@ -8,15 +8,18 @@ from dataclasses import dataclass, fields
 from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
 from pestvision.inference.runtime import Runner
 from pestvision.models.scanner import LARGEST, MULTIPLE, STRIDE, cell_boxes
+
+Pixels = NDArray[np.uint8]
+"""[H, W, 4]: RGBA"""
 
 COARSER = 3
 """The pyramid's second level is this many times smaller."""
@@ -75,19 +78,23 @@ def spans(length: int, tile: int) -> list[Span]:
     return [Span(max(0, first - MARGIN), min(length, last + MARGIN), first, last) for first, last in pairwise(edges)]
 
 
-def stitched_map(scanner: Runner, image: Image.Image, tile: int = TILE) -> Tensor:
+def _padded(image: Pixels, multiple: int) -> Pixels:
+    below, beside = (-side % multiple for side in image.shape[:2])
+    return np.asarray(cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE))
+
+
+def stitched_map(scanner: Runner, image: Pixels, tile: int = TILE) -> Tensor:
     """The box map [T + 4, H, W] of a whole picture."""
-    padding = [(0, -side % MULTIPLE) for side in (image.height, image.width)]
-    pixels = torch.from_numpy(np.pad(np.asarray(image), [*padding, (0, 0)], "edge")).permute(2, 0, 1)
+    pixels = torch.from_numpy(_padded(image, MULTIPLE))
 
     def core(y: Span, x: Span) -> Tensor:
-        (box_map,) = scanner(pixels[None, :, y.start : y.stop, x.start : x.stop].contiguous().float().div_(255))
+        (box_map,) = scanner(pixels[None, y.start : y.stop, x.start : x.stop])
         down, across = (
             slice((span.first - span.start) // STRIDE, (span.last - span.start) // STRIDE) for span in (y, x)
         )
         return box_map[0, :, down, across]
 
-    rows, columns = spans(pixels.shape[1], tile), spans(pixels.shape[2], tile)
+    rows, columns = spans(pixels.shape[0], tile), spans(pixels.shape[1], tile)
     return torch.cat([torch.cat([core(y, x) for x in columns], 2) for y in rows], 1)
 
 
@@ -123,9 +130,22 @@ def peaks(box_map: Tensor, cell: tuple[float, float], size: tuple[int, int], ori
     return every[every.sizes > 1]
 
 
-def scan(scanner: Runner, image: Image.Image, taxa: int) -> Candidates:
+def scan(scanner: Runner, image: Pixels, taxa: int) -> Candidates:
     """`image` is at its working size. The coarser level answers only for what the finer one may find too large."""
-    fine = peaks(stitched_map(scanner, image), (STRIDE, STRIDE), image.size, FINE, taxa)
-    cell = STRIDE * COARSER
-    coarse = peaks(stitched_map(scanner, image.reduce(COARSER)), (cell, cell), image.size, COARSE, taxa)
+    size, cell = (image.shape[1], image.shape[0]), STRIDE * COARSER
+    smaller = cv2.resize(_padded(image, COARSER), None, fx=1 / COARSER, fy=1 / COARSER, interpolation=cv2.INTER_AREA)
+    fine = peaks(stitched_map(scanner, image), (STRIDE, STRIDE), size, FINE, taxa)
+    coarse = peaks(stitched_map(scanner, np.asarray(smaller)), (cell, cell), size, COARSE, taxa)
     return fine + coarse[coarse.sizes > LARGEST / 2]
+
+
+def typical_picture() -> Pixels:
+    """[1, H, W, 4]: ellipses of all sizes and colours, which excite a scanner about as far as photos do."""
+    random, picture = np.random.default_rng(0), np.zeros((512, 512, 3), np.uint8)
+    for length in np.geomspace(200, 2, 700):
+        centre, axes = random.integers(0, 512, 2), length * random.uniform(0.3, 1, 2) + 1
+        colour = (random.uniform(0, 255) + random.normal(0, 60, 3)).clip(0, 255)
+        cv2.ellipse(picture, (centre.tolist(), axes.tolist(), random.uniform(0, 180)), colour.tolist(), -1, cv2.LINE_AA)
+    picture[:, 256:] = cv2.GaussianBlur(picture[:, 256:], (0, 0), 1.2)
+    picture[0, :2] = [[0], [255]]
+    return np.pad(picture, [(0, 0), (0, 0), (0, 1)])[None]

@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 PHOTO_SIDE = 196
-CROP_SIDE = 112
+CROP_SIDE = 140
 
 Window = tuple[float, float, float, float]
 """Left, top, right and bottom, as fractions of a photo's width and height."""
@@ -24,7 +24,7 @@ def square(image: Image.Image, side: int, window: Window = WHOLE) -> Image.Image
 
 def crop_reach(length: float) -> float:
     """The side of the crop around an animal of this length, in scanned pixels. A speck comes with its surroundings."""
-    return 1.3 * length + 72
+    return 1.1 * length + 128
 
 
 def as_batch(squares: Sequence[Image.Image]) -> Tensor:

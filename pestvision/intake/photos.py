@@ -71,7 +71,7 @@ def decode(name: str, data: bytes, longest: int | None = None) -> Image.Image:
         image.load()
         pixels = _as_rgb(image)
         if pixels.size != size:
-            pixels = pixels.resize(size, Image.Resampling.BILINEAR, drafted[1] if drafted else None, reducing_gap=2)
+            pixels = pixels.resize(size, Image.Resampling.BICUBIC, drafted[1] if drafted else None, reducing_gap=3)
         pixels = to_srgb(pixels, image.info.get("icc_profile"))
         upright = pixels if turn is None else pixels.transpose(turn)
     # No position, stale orientation or decoder may travel on into a preview or a report.

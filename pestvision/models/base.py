@@ -28,6 +28,10 @@ class Recogniser(nn.Module):
         """The labels must depend on `grid`, or they have no heatmap."""
         raise NotImplementedError
 
+    def label_map(self, grid: Tensor, label: int) -> Tensor | None:
+        """One label's log-odds in each patch of a grid [C, H, W], if the network has such a layer."""
+        return None
+
     def feature_network(self) -> "Recogniser":
         """The network that computes the features. A model that only adds to another's head shares its export."""
         return self

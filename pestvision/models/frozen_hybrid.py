@@ -24,10 +24,11 @@ class Terms(NamedTuple):
 
 
 class FrozenHybrid(Recogniser):
-    """A spatial Transformer and label co-attention, beside two linear terms.
+    """A spatial Transformer and label co-attention, beside two simpler terms.
 
-    The term on each patch finds an animal that fills few of them. The term on the embedding keeps what the backbone
-    knows of a scarce taxon. `terms` chooses those that make the score.
+    The term on each patch, a linear map with one hidden layer beside it, finds an animal that fills few of them. The
+    linear term on the embedding keeps what the backbone knows of a scarce taxon. `terms` chooses those that make the
+    score.
     """
 
     def __init__(self, taxa: int, pretrained: bool, terms: tuple[str, ...] = Terms._fields) -> None:
@@ -37,6 +38,10 @@ class FrozenHybrid(Recogniser):
         self.spatial = nn.Sequential(nn.Linear(backbone.CHANNELS, WIDTH), block, nn.LayerNorm(WIDTH))
         self.attention = LabelCoAttention(WIDTH, taxa, WIDTH, dropout=0)
         self.patch = nn.Linear(backbone.CHANNELS, taxa)
+        self.patch_hidden = nn.Sequential(
+            nn.Linear(backbone.CHANNELS, 2 * WIDTH), nn.GELU(), nn.Linear(2 * WIDTH, taxa, bias=False)
+        )
+        nn.init.zeros_(self.patch_hidden[2].weight)  # type: ignore[arg-type]
         self.embedding = nn.Sequential(
             nn.BatchNorm1d(2 * backbone.CHANNELS, momentum=0.02, affine=False),
             nn.Dropout(0.2),
@@ -54,9 +59,15 @@ class FrozenHybrid(Recogniser):
         """The terms, the pair logits, and the evidence in each patch [B, T, H, W]."""
         tokens = grid.flatten(2).transpose(1, 2)
         attended: Logits = self.attention(self.spatial(tokens).transpose(1, 2)[..., None])
-        patches = self.patch(tokens).transpose(1, 2).unflatten(2, grid.shape[2:])
+        patches = self._in_patches(tokens).transpose(1, 2).unflatten(2, grid.shape[2:])
         return Terms(attended.labels, pool_patches(patches), self.embedding(embedding)), attended.pairs, patches
 
     def forward_head(self, grid: Tensor, embedding: Tensor) -> Logits:
         terms, pairs, _ = self.forward_terms(grid, embedding)
         return Logits(torch.stack([getattr(terms, name) for name in self.terms]).mean(0), pairs)
+
+    def label_map(self, grid: Tensor, label: int) -> Tensor:
+        return self._in_patches(grid.permute(1, 2, 0))[..., label]
+
+    def _in_patches(self, tokens: Tensor) -> Tensor:
+        return self.patch(tokens) + self.patch_hidden(tokens)

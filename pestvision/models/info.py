@@ -46,20 +46,24 @@ class Quality(BaseModel):
 
 
 class Routes(BaseModel):
-    """How crops and the scanner's specks give a taxon's log-odds. Fitting starts from these values.
+    """How each route gives a taxon's log-odds. Fitting starts from these values, and a model without a fit keeps them.
 
-    By a crop: crop_gain × its log-odds + crop_box × ln(its box's score) + crop_bias.
+    In a view: gain × the recogniser's log-odds + bias - distance × how much nearer another kind of remembered photo is
+    + rivalry × (its share of the view's odds - 1/2).
+    By a crop: crop_gain × its log-odds there + crop_backing × those in the whole photo + crop_bias.
     By specks: specks_gain × ln(their number) + specks_backing × the best view's log-odds + specks_bias.
-    A larger animal outshines a colony in the same view, so colonies gain beside_larger × that animal's score.
     """
 
-    crop_gain: float = 0.8
-    crop_box: float = 1.0
-    crop_bias: float = -1.0
-    specks_gain: float = 1.5
-    specks_backing: float = 0.5
+    gain: float = 1.0
+    bias: float = 0.0
+    distance: float = 3.0
+    rivalry: float = 2.0
+    crop_gain: float = 0.6
+    crop_backing: float = 0.4
+    crop_bias: float = 0.0
+    specks_gain: float = 1.0
+    specks_backing: float = 0.8
     specks_bias: float = 0.0
-    beside_larger: float = 0.0
 
 
 class ModelInfo(BaseModel):
@@ -79,12 +83,9 @@ class ModelInfo(BaseModel):
     familiar_above: float = -1.0
     # The same for the photos of one taxon, below which a broader name is given in its place.
     alike_above: dict[str, float] = {}
-    # A photo that the locator takes for something else with more than this probability is given no label.
-    unrelated_above: float = 1.0
     # Symptoms known only from picked leaves on a plain ground, and so named only there.
     picked_only: list[str] = []
-    # Without its own, a model uses the shipped one's.
-    routes: Routes | None = None
+    routes: Routes = Routes()
     parameters: int = 0
     training_photos: dict[str, int] = {}
     sources: dict[str, str] = {}

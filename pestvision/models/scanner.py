@@ -63,6 +63,17 @@ class Scanner(nn.Module):
         return self.boxes(self.merge4(self.side4(at4) + functional.interpolate(at8, scale_factor=2.0)))
 
 
+class FromBytes(nn.Module):
+    """A scanner that reads RGBA bytes [B, H, W, 4]."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        super().__init__()
+        self.scanner = scanner
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.scanner(pixels[..., :3].permute(0, 3, 1, 2).float() / 255)
+
+
 def load_scanner(folder: Path, taxa: int, folder_format: int) -> Scanner:
     saved = read_tensors(folder / WEIGHTS)
     if folder_format == 1:  # That file held three networks, of which this is the first.

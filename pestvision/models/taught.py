@@ -84,6 +84,10 @@ class Taught(Recogniser):
         pairs = None if trained.pairs is None else functional.pad(trained.pairs, (0, new, 0, new))
         return Logits(self.amended(trained.labels, _pooled_from(grid, embedding)), pairs)
 
+    def label_map(self, grid: Tensor, label: int) -> Tensor | None:
+        added = self.get_buffer("labels")[self.get_buffer("adds")]
+        return None if label in added else self.trained.label_map(grid, label)
+
     def amended(self, trained: Tensor, embedding: Tensor) -> Tensor:
         """The trained network's logits, with the taught labels added or held back."""
         probes = Probes(*map(self.get_buffer, Probes._fields))

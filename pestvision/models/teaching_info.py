@@ -30,7 +30,7 @@ class Unlearnt(BaseModel):
 
 
 class Change(BaseModel):
-    """What the lessons do to one of the user's photos that they were not taught from."""
+    """What the probes do to one of the user's photos that they were not taught from."""
 
     sha256: str
     gains: list[str]

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 from sklearn.linear_model import LogisticRegression
 
+from pestvision import knowledge
 from pestvision.inference.analyser import Analyser
 from pestvision.inference.fusion import WHOLE_PHOTO, Fusion, Signals
 from pestvision.models.info import ModelInfo, Routes
@@ -32,7 +33,7 @@ UNFAMILIAR, UNLIKE = 0.003, 0.02
 
 
 def calibrate(analyser: Analyser, val: PhotoSet, specks: Sequence[LabelledPhoto] = ()) -> ModelInfo:
-    """The description with its scale, limits and thresholds. Given photos of `specks`, the routes are fitted too."""
+    """The description with its scale, routes, limits and thresholds. The route by specks needs photos of `specks`."""
     photos = known_to(analyser, PhotoSet((*val.photos, *specks), val.taxa))
     files = [photo.file for photo in photos.photos]
     seen = list(for_each(analyser, lambda request: analyser.examine(request).signals, files, "Calibrating"))
@@ -41,12 +42,10 @@ def calibrate(analyser: Analyser, val: PhotoSet, specks: Sequence[LabelledPhoto]
         return analyser.info
     of_specks = np.array([photo in specks for photo in plants.photos])
     signals = Signals.stacked([signals for signals in seen if signals])
-    return calibrated(analyser.info, analyser.routes, analyser.fusion, truth_of(plants), signals, of_specks)
+    return calibrated(analyser.info, analyser.fusion, truth_of(plants), signals, of_specks)
 
 
-def calibrated(
-    info: ModelInfo, routes: Routes, fusion: Fusion, truth: Truth, signals: Signals, specks: np.ndarray
-) -> ModelInfo:
+def calibrated(info: ModelInfo, fusion: Fusion, truth: Truth, signals: Signals, specks: np.ndarray) -> ModelInfo:
     info, whole = info.model_copy(), signals.views[:, WHOLE_PHOTO]
     read = truth.judged & np.isfinite(whole) & ~specks[:, None]
     if len(set(truth.present[read])) < 2:  # One taxon and no photo without it: there is nothing to calibrate against.
@@ -54,15 +53,13 @@ def calibrated(
     platt = LogisticRegression().fit(whole[read][:, None], truth.present[read])
     # A network that has learnt little can come out with a negative slope, which would turn its ranking round.
     info.scale, info.offset = max(float(platt.coef_[0, 0]), 0.05), float(platt.intercept_[0])
-    if specks.any():
-        info.routes = routes = _fitted_routes(info, fusion, truth, signals, specks)
+    info.routes = _fitted_routes(info, fusion, truth, signals, specks)
     info.familiar_above = _low(signals.familiarity[truth.present.any(1) & ~specks], UNFAMILIAR) - 0.02
-    info.unrelated_above = max(0.5, -_low(-signals.unrelated[truth.present.any(1) & ~specks], UNFAMILIAR))
     narrow = fusion.symptom & fusion.kin.any(1)
     if (truth.present & narrow).any():
         limit = _low(signals.likeness[truth.present & narrow], UNLIKE)
         info.alike_above = {taxon: limit for taxon, is_narrow in zip(fusion.taxa, narrow, strict=True) if is_narrow}
-    info.thresholds = _thresholds(info, routes, fusion, truth, signals)
+    info.thresholds = _thresholds(info, fusion, truth, signals)
     return info
 
 
@@ -72,30 +69,32 @@ def _low(values: np.ndarray, share: float) -> float:
 
 def _fitted_routes(info: ModelInfo, fusion: Fusion, truth: Truth, signals: Signals, specks: np.ndarray) -> Routes:
     scarce = specks | (truth.pairs & ~truth.composited)
-    weights = truth.judged * np.where(truth.present & scarce[:, None], 2 * SCARCE_WEIGHT, 1 + truth.present)
-    signs, start = np.where(truth.present, 1, -1), np.array(list(Routes().model_dump().values()))
+    weights, signs = truth.judged * np.where(truth.present & scarce[:, None], SCARCE_WEIGHT, 1), 2 * truth.present - 1
+    free = {name: value for name, value in Routes() if specks.any() or not name.startswith("specks")}
+    start = np.array(list(free.values()))
 
     def as_routes(values: np.ndarray) -> Routes:
-        return Routes(**dict(zip(Routes.model_fields, values.tolist(), strict=True)))
+        return Routes(**dict(zip(free, values.tolist(), strict=True)))
 
     def loss(values: np.ndarray) -> float:
-        logits = fusion.routes(info, as_routes(values), signals).max(1)
+        logits = fusion.routes(info.model_copy(update={"routes": as_routes(values)}), signals).max(1)
         return float(-(weights * log_expit(signs * logits)).sum() + 2 * ((values - start) ** 2).sum())
 
-    return as_routes(minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-4, "maxiter": 25}).x.round(3))
+    return as_routes(minimize(loss, start, method="L-BFGS-B", options={"eps": 1e-4, "maxiter": 30}).x.round(3))
 
 
-def _thresholds(info: ModelInfo, routes: Routes, fusion: Fusion, truth: Truth, signals: Signals) -> dict[str, float]:
+def _thresholds(info: ModelInfo, fusion: Fusion, truth: Truth, signals: Signals) -> dict[str, float]:
     """A few validation photos of a taxon cannot fix a threshold of its own, so like taxa share one."""
-    logits = fusion.routes(info, routes, signals)
+    logits = fusion.routes(info, signals)
     scores, nameable = expit(logits.max(1)), fusion.nameable(info, signals)
-    traits = np.stack([fusion.symptom, fusion.colonial, truth.harmful, fusion.kin.any(1)], 1)
+    colonial = [knowledge.taxon(taxon).colonial for taxon in fusion.taxa]
+    traits = np.stack([fusion.symptom, colonial, truth.harmful, fusion.kin.any(1)], 1)
     _, group = np.unique(traits, axis=0, return_inverse=True)
 
     def worth(levels: np.ndarray) -> float:
         said = fusion.decide(scores, levels[group], nameable)
         merit = sum(WORTH.get(name, 0) * value for name, value in truth.label_figures(said).items())
-        return merit - 0.08 * ((levels - 0.5) ** 2).sum()  # Thresholds near even odds carry over best to other sources.
+        return merit - 0.15 * ((levels - 0.5) ** 2).sum()  # Thresholds near even odds carry over best to other sources.
 
     levels = np.full(group.max() + 1, 0.5)
     for index in [*range(len(levels))] * 2:

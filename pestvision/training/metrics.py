@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
 from pestvision import knowledge
-from pestvision.inference.fusion import kinship
+from pestvision.inference.kinship import kinship
 from pestvision.models.info import CalibrationBin, Confusion, Quality, TaxonQuality
 from pestvision.records import SYMPTOM_ROLES
 from pestvision.training.photo_sets import PhotoSet

@@ -114,7 +114,7 @@ class Rebuild:
     def analyser(self, name: str) -> Analyser:
         """With the calibrated recogniser of the recipe of this name."""
         load = partial(Analyser, self.draft(name), self.device.type, detector=self.detector, backbone=CachedBackbone)
-        if not ModelInfo.read(self.work / name).routes:
+        if not ModelInfo.read(self.work / name).thresholds:
             print(f"Calibrating {name}.", file=sys.stderr)
             calibrate(load(), RECIPES[name].seen(self.photos).split("val"), self.specks()).write(self.work / name)
         return load()

@@ -66,7 +66,7 @@ DEFAULT = Recipe(
     "Names pests, natural enemies, diseases and damage in photos of plants",
     "frozen-hybrid",
     Schedule(
-        steps=1800, learning_rate=2e-3, weight_decay=0.2, rate_factors={"patch": 0.7, "embedding": 0.7}, validations=6
+        steps=3200, learning_rate=2e-3, weight_decay=0.2, rate_factors={"patch": 0.7, "embedding": 0.7}, validations=6
     ),
     size=PHOTO_SIDE,
     pair_weight=0.4,

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from PIL.ExifTags import Base
 
 from pestvision.inference import quality
@@ -15,7 +15,7 @@ from pestvision.training.pictures import card_variation
 from pestvision.training.pictures.picture import Picture
 from tests.inference.drawn import card, request, with_ladybird
 
-# Some lie on the seam between two tiles, at x = 640.
+# Some lie on the seam between two tiles, down the middle.
 SPOTS = [(640, 120), (637, 400), (644, 700), (150, 200), (420, 520), (1100, 850), (820, 240)]
 
 
@@ -71,6 +71,26 @@ def test_cards_as_they_are_really_photographed(analyser):
         "flash": quality.GLARE,
         "shrunk": quality.TOO_FAR,
     }
+
+
+@pytest.mark.parametrize("name", ["traps", "leaves"])
+def test_a_count_stays_when_the_photo_is_smaller_or_darker(analyser, corpus, name):
+    (boxed,) = read_sets([corpus / "boxes" / name], "val")
+    image = open_photo(max(boxed.photos, key=lambda photo: len(photo.taxa)).path, 2000)
+    smaller = image.resize([round(0.75 * side) for side in image.size], Image.Resampling.LANCZOS)
+    answers = analyser.analyse(list(map(request, (image, smaller, ImageEnhance.Brightness(image).enhance(0.7)))))
+    first, *others = (len(one.detections) for one in answers)
+    assert first > 80 and others == pytest.approx([first] * 2, rel=0.08)
+
+
+def test_glare_on_a_real_trap_is_noticed_and_a_far_trap_is_counted_as_a_near_one(analyser, corpus):
+    (traps,) = read_sets([corpus / "boxes" / "traps"], "val")
+    draw, images = np.random.default_rng(0), [open_photo(photo.path, 2000) for photo in traps.photos[:3]]
+    cards = [Picture(image, masks={"card": card_variation.card_mask(image)}) for image in images]
+    flashed = analyser.analyse([request(card_variation.under_flash(one, draw, 210).image) for one in cards])
+    assert {one.not_assessed for one in flashed} == {quality.GLARE}
+    near, far = analyser.analyse([request(images[0]), request(ImageOps.expand(images[0], 1100, (200, 200, 205)))])
+    assert len(far.detections) == pytest.approx(len(near.detections), rel=0.12)
 
 
 def test_whitefly_are_still_counted_beside_a_ladybird_that_fills_a_quarter_of_the_frame(analyser, corpus):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 from pestvision.inference.fusion import MOST_CROPS, Fusion, Signals, pair_strength
-from pestvision.models.info import ModelInfo, Routes
+from pestvision.models.info import ModelInfo
 
 TAXA = ["aphid", "beetle", "weevil", "ladybird", "armyworm", "bollworm", "caterpillar", "moth"]
 TAXA += ["disease", "late_blight", "bean_rust", "whitefly"]
@@ -15,15 +15,15 @@ INFO = ModelInfo(
 BLIGHT, RUST = ({taxon: 0.95, "disease": 0.95} for taxon in ("late_blight", "bean_rust"))
 
 
-def labels(whole, crop=None, specks=None, likeness=0.9, familiarity=0.9, picked=False, ruled_out=()):
+def labels(whole, crop=None, specks=None, distances=None, likeness=0.9, familiarity=0.9, picked=False, ruled_out=()):
     def row(values, otherwise):
         return [(values or {}).get(taxon, otherwise) for taxon in TAXA]
 
     views = np.full((1 + MOST_CROPS, len(TAXA)), np.nan)
     views[:2] = logit(row(whole, 1e-3)), logit(row(crop, 1e-3))
-    values = views, [4.0] * MOST_CROPS, row(specks, 0), row({}, likeness), familiarity, picked, 0.0
+    values = views, [row(distances, 0)] * len(views), row(specks, 0), row({}, likeness), familiarity, picked
     signals, fusion = Signals(*(np.array([value]) for value in values)), Fusion(TAXA)
-    said = fusion.labels(INFO, fusion.routes(INFO, Routes(), signals), signals, ~np.isin(TAXA, ruled_out))
+    said = fusion.labels(INFO, fusion.routes(INFO, signals), signals, ~np.isin(TAXA, ruled_out))
     return set(np.array(TAXA)[said[0]])
 
 
@@ -63,6 +63,10 @@ def test_an_unfamiliar_photo_gets_nothing():
 
 def test_a_crop_finds_small_prey_but_names_no_symptom():
     assert labels({"ladybird": 0.99}, crop={"aphid": 0.99, "bean_rust": 0.99}) == {"ladybird", "aphid"}
+
+
+def test_a_name_is_doubted_where_the_photo_is_nearer_to_those_of_something_else():
+    assert [labels({"weevil": 0.5}, distances={"weevil": far}) for far in (0, 0.4)] == [{"weevil"}, set()]
 
 
 def test_specks_get_the_name_that_their_crops_back():

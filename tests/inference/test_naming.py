@@ -44,6 +44,13 @@ def test_one_animal_has_one_name_unless_the_other_is_its_prey():
         assert (names.tolist(), dropped) == (["ladybird"], expected)
 
 
+def test_a_second_name_goes_though_its_heat_lies_on_the_other_end_of_the_animal():
+    heatmaps = {"white_grub": heat([[0.05, 0.05, 0.25, 0.25]]), "earthworm": heat([[0.3, 0.3, 0.5, 0.5]])}
+    whole_and_tail = boxes([*LARGE, [0.3, 0.3, 0.5, 0.5]])
+    names, dropped = name_boxes(whole_and_tail, heatmaps, {"white_grub": 1.6, "earthworm": 0.7})
+    assert (names.tolist(), dropped) == (["white_grub", ""], {"earthworm"})
+
+
 def test_a_colony_in_one_box_is_not_one_aphid():
     assert not countable("aphid", boxes(LARGE), np.array(["aphid"]), heat(LARGE), NO_ANIMAL)
     assert countable("snail", boxes(LARGE), np.array(["snail"]), heat(LARGE), NO_ANIMAL)

@@ -58,9 +58,9 @@ def test_specks_of_a_few_pixels_are_too_far_away():
     assert [quality.fault_of_boxes(boxes(40, side)) for side in (3, 8)] == [quality.TOO_FAR, None]
 
 
-def test_the_working_size_has_no_step():
+def test_the_working_size_has_no_step_and_is_the_same_for_all_but_thumbnails():
     sides = np.array([working_side(longest) for longest in range(300, 6000)])
-    assert (np.diff(sides) >= 0).all() and np.diff(sides).max() < 1.3
+    assert (np.diff(sides) >= 0).all() and np.diff(sides).max() <= 3 and working_side(640) == sides[-1]
 
 
 def test_an_overlay_is_lightest_where_the_heat_is():

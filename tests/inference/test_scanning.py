@@ -16,7 +16,7 @@ TAXA = ["insect", "macrolophus", "nesidiocoris"]
 
 def bright_spot_network(images):
     """Sees a 20 px insect wherever the picture is white."""
-    light = functional.avg_pool2d(functional.avg_pool2d(images[:, :1], 9, 1, 4), 4)
+    light = functional.avg_pool2d(functional.avg_pool2d(images[:, None, :, :, 0] / 255, 9, 1, 4), 4)
     box_map = functional.pad(40 * (light - 0.5), (0, 0, 0, 0, 0, 4))
     box_map[:, -2:] = torch.tensor(5.0).log()
     return [box_map]
@@ -32,10 +32,11 @@ def test_every_pixel_belongs_to_one_tile_that_sees_around_it(cells, tile):
 
 @given(x=st.integers(118, 138), y=st.integers(118, 138))
 def test_an_insect_on_a_seam_is_found_as_in_one_tile(x, y):
-    picture = Image.new("RGB", (256, 250))
+    picture = Image.new("RGBA", (256, 250))
     picture.paste("white", (x - 5, y - 5, x + 5, y + 5))
     tiled, whole = (
-        peaks(stitched_map(bright_spot_network, picture, tile), (4, 4), picture.size, FINE, 1) for tile in (128, 256)
+        peaks(stitched_map(bright_spot_network, np.array(picture), tile), (4, 4), picture.size, FINE, 1)
+        for tile in (128, 256)
     )
     assert tiled.xyxy.tolist() == whole.xyxy.tolist()
     assert tiled.xyxy[0].tolist() == pytest.approx([x - 10, y - 10, x + 10, y + 10], abs=2)

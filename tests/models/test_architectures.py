@@ -11,6 +11,8 @@ from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from pestvision.inference.recognition import Recognition
 from pestvision.inference.views import as_batch, square
 from pestvision.models import catalog, files
+from pestvision.models.base import pool_patches
+from pestvision.models.frozen_hybrid import FrozenHybrid
 from pestvision.models.hcformer import HCFormer
 from pestvision.models.info import ModelInfo
 from pestvision.training.recipes import RECIPES
@@ -32,8 +34,12 @@ def info_of(name):
 
 
 def library_grad_cam(network, grid, embedding, label):
+    """At the default's layer of labels by patch, and at any other network's features."""
     head = torch.nn.Sequential(torch.nn.Identity(), network)
     head.forward = lambda grids: network.forward_head(head[0](grids), embedding[None]).labels
+    if isinstance(network, FrozenHybrid):
+        grid = network.forward_terms(grid[None], embedding[None])[2][0]
+        head.forward = lambda maps: pool_patches(head[0](maps))
     with GradCAM(head, [head[0]]) as cam:
         return cam(grid[None].clone().requires_grad_(), [ClassifierOutputTarget(label)])[0]
 
@@ -44,6 +50,8 @@ def test_learns_is_saved_and_serves_as_the_active_model(name, tmp_path, monkeypa
     torch.manual_seed(0)
     info = info_of(name)
     network = files.build(info, pretrained=False)
+    if name == "default":
+        torch.nn.init.normal_(network.patch.weight, std=0.3)
     photos = [drawn(taxon, 0) for taxon in KNOWN[:2]]
     images = as_batch([square(photo, info.size) for photo in photos])
 

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pestvision.inference.fusion import kinship
+from pestvision.inference.kinship import kinship
 from pestvision.training.fitting import losses
 
 logits = st.floats(-12, 12)

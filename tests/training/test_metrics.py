@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pestvision.inference.fusion import MOST_CROPS, Fusion, Signals
-from pestvision.models.info import ModelInfo, Routes
+from pestvision.models.info import ModelInfo
 from pestvision.training.calibration import calibrated
 from pestvision.training.metrics import Truth
 
@@ -39,7 +39,7 @@ def test_calibration_undoes_overconfidence():
     info = ModelInfo(name="sure", architecture="hybrid", taxa=["aphid", "spider"])
     views, none = np.full((600, 1 + MOST_CROPS, 2), np.nan), np.zeros(600, bool)
     views[:, 0] = 4 * honest + 2
-    signals = Signals(views, np.zeros((600, MOST_CROPS)), 0 * honest, 0 * honest, np.full(600, 0.6), none, 0.0 * none)
-    info = calibrated(info, Routes(), Fusion(info.taxa), Truth(info.taxa, present, none), signals, none)
+    signals = Signals(views, np.zeros(views.shape), 0 * honest, 0 * honest, np.full(600, 0.6), none)
+    info = calibrated(info, Fusion(info.taxa), Truth(info.taxa, present, none), signals, none)
     assert (info.scale, info.offset) == pytest.approx((0.25, -0.5), rel=0.3)
     assert 0.5 < info.familiar_above < 0.6

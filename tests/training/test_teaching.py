@@ -128,7 +128,7 @@ def test_learns_from_corrections_and_says_which_other_photos_would_change(pupil,
     assert taught.tried_on == 2
     assert [(change.sha256, change.gains) for change in taught.changes] == [(stored[5].sha256, ["ladybird"])]
 
-    # Built on that model, the same lesson changes nothing more. And what has been removed since is forgotten.
+    # Built on that model, the same photos change nothing more. And what has been removed since is forgotten.
     library.add_photos("blue_bug", [Request("a.png", png("blue_bug", seed)) for seed in range(6)])
     again = run_teaching(store, "again", "mine", library.library(), False, pytest.fail)
     assert (again.photos, again.tried_on, again.changes) == (11, 2, [])

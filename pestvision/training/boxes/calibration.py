@@ -29,7 +29,7 @@ FEWEST_VIEWS = 12
 """A set with fewer validation photos is shown again, turned and scaled otherwise."""
 FEWEST_FOR_RESCORING = 2000
 HIDDEN = 12
-FALSE_COUNTS, UNFAMILIAR = 0.015, 0.01
+FALSE_COUNTS, UNFAMILIAR = 0.01, 0.01
 """The shares of plain plants that may get a box, and of related photos that may be taken for something else."""
 
 
@@ -143,14 +143,12 @@ class _Ranked:
         return np.array(sorted(rows, reverse=True)).reshape(-1, 3)
 
     def merit(self, threshold: float) -> float:
-        """Average precision less the error in counts, which weighs twice: users act on those."""
+        """Average precision less the error in counts, which weighs more: users act on those."""
         _, hits, photos = self._rows[self._rows[:, 0] >= threshold].T
         total = max(1, self.counts.sum())
         precision = (hits * hits.cumsum() / np.arange(1, len(hits) + 1)).sum() / total / self.boxed.surplus
-        return (
-            precision
-            - 2 * np.abs(np.bincount(photos.astype(int), minlength=len(self.counts)) - self.counts).sum() / total
-        )
+        counted = np.bincount(photos.astype(int), minlength=len(self.counts))
+        return precision - 1.5 * np.abs(counted - self.counts).sum() / total
 
 
 def _fitted_rescoring(info: DetectorInfo, sets: list[Cases], plain: list[Case]) -> Rescoring:

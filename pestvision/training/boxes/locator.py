@@ -18,7 +18,7 @@ from pestvision.training.pictures.picture import areas
 from pestvision.training.pictures.views import View
 
 BATCH = 32
-SCHEDULE = Schedule(1300, 4e-3, {"settings": 0.4}, weight_decay=0.1, validations=6)
+SCHEDULE = Schedule(3000, 4e-3, {"settings": 0.4}, weight_decay=0.1, validations=6)
 SMALLEST = 0.6
 """The size in cells from which the locator boxes an animal."""
 BOXED_BY_PEOPLE = 4
@@ -64,7 +64,7 @@ def train_locator(locator: Locator, views: Sequence[View], schedule: Schedule, c
         located = locator(grid.contiguous(memory_format=torch.channels_last), embedding)
         return (
             box_map_loss(located.box_map, targets._replace(xyxy=xyxy), soft=True)
-            + 6 * functional.binary_cross_entropy_with_logits(located.surfaces, surfaces)
+            + 12 * functional.binary_cross_entropy_with_logits(located.surfaces, surfaces)
             + 3 * functional.binary_cross_entropy_with_logits(located.settings, settings)
         )
 

@@ -17,7 +17,7 @@ from pestvision.training.photo_sets import LabelledPhoto
 from pestvision.training.pictures.material import Material, on_every_core
 
 BATCH = 20
-SCHEDULE = Schedule(17_000, 3e-3, {"stages": 0.5}, weight_decay=0.03, warmup=0.01, muon=True, validations=20)
+SCHEDULE = Schedule(42_000, 3e-3, {"stages": 0.5}, weight_decay=0.03, warmup=0.01, muon=True, validations=20)
 MOST_BACKGROUNDS = 1500
 
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 
-from pestvision.inference.loading import working_side
+from pestvision.inference.loading import exposed, working_side
 from pestvision.inference.scanning import COARSER
 from pestvision.models.scanner import LARGEST
 from pestvision.records import UNNAMED
@@ -64,12 +64,13 @@ class Tiles:
     def draw(self, random: Generator) -> Picture:
         plants, animals, cutouts = self.backgrounds.plants, self.backgrounds.animals, self.backgrounds.cutouts
         which = random.random()
-        if which < 0.13 and plants:
-            tile = _tile(one_of(plants, random), None, random)
-            tile = _crowded(tile, one_of(cutouts, random), random) if which < 0.04 and cutouts else tile
-        elif which < 0.18 and animals:
+        if which < 0.05 and plants and cutouts:
+            tile = _crowded(_tile(one_of(plants, random), None, random, 1), one_of(cutouts, random), random)
+        elif which < 0.15 and plants:
+            tile = _tile(one_of(plants, random), None, random, 0.4)
+        elif which < 0.21 and animals:
             animal = one_of(animals, random)
-            tile = _tile(animal, animal.xyxy[0] if animal.names else None, random)
+            tile = _tile(animal, animal.xyxy[0] if animal.names and random.random() < 0.6 else None, random, 0.4)
         else:
             tile = self._from_set(self.sources[random.choice(len(self.sources), p=self._odds)], random)
         image = tile.image
@@ -110,7 +111,11 @@ class Tiles:
         depth = np.minimum(np.arange(side) + 0.5, np.arange(side)[::-1] + 0.5) / (0.18 * side)
         alpha = Image.fromarray(np.uint8(255 * np.outer(*[depth.clip(0, 1)] * 2)))
         left, upper = random.integers(0, SIDE - side, 2).tolist()
-        return tile.covered(top, (left, upper), alpha)
+        return tile.covered(_exposed(top, picture), (left, upper), alpha)
+
+
+def _exposed(part: Picture, whole: Picture) -> Picture:
+    return part.showing(Image.fromarray(exposed(np.asarray(part.image), whole.brightness)))
 
 
 def _scale(picture: Picture) -> float:
@@ -118,20 +123,21 @@ def _scale(picture: Picture) -> float:
     return working_side(longest) / longest
 
 
-def _tile(picture: Picture, box: NDArray[np.float32] | None, random: Generator) -> Picture:
-    """Near the box, if one is given. A large animal is mostly shown as the pyramid's coarser level has it."""
-    scale = _scale(picture) * spread(random, 0.4)
-    is_large = box is not None and areas(box) ** 0.5 * scale > 0.7 * LARGEST
-    if random.random() < (0.7 if is_large else 0.02):
+def _tile(picture: Picture, box: NDArray[np.float32] | None, random: Generator, coarse: float = 0.03) -> Picture:
+    """Near the box, if one is given. `coarse` is the chance of the pyramid's coarser level, which large animals get."""
+    scale = _scale(picture) * spread(random, 0.45)
+    length = 0 if box is None else areas(box) ** 0.5 * scale
+    if random.random() < (1 if length > LARGEST else 0.5 if length > LARGEST / 2 else coarse):
         scale /= COARSER
     side = min(SIDE / scale, *picture.image.size)
     around = None if box is None else (box[:2] + box[2:]) / 2 + random.uniform(-0.38, 0.38, 2) * side
     sides = side * np.array([spread(random, 0.15), spread(random, 0.15)])
-    return replace(picture, masks={}).window(somewhere(picture.image.size, sides, random, around), (SIDE, SIDE))
+    tile = replace(picture, masks={}).window(somewhere(picture.image.size, sides, random, around), (SIDE, SIDE))
+    return _exposed(tile, picture)
 
 
 def _crowded(tile: Picture, cutout: Cutout, random: Generator) -> Picture:
-    length = log_uniform(random, 20, 80)
+    length = log_uniform(random, 16, 80)
     for _ in range(1 + random.integers(round(2.2 * SIDE / length))):
         tile = cutout.pasted(tile, random.uniform(0.08, 0.92, 2) * SIDE, length * spread(random, 0.3), random)
     return replace(tile, masks={})

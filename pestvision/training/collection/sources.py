@@ -115,7 +115,7 @@ def corrected_hashes(store: Store) -> frozenset[str]:
 
 
 def latest_photos(store: Store) -> Iterator[Request]:
-    """Previews, named by their originals' hashes. They show whether a lesson has learnt the crop and not the pest."""
+    """Previews, named by their originals' hashes. They show whether a probe has learnt the crop and not the pest."""
     for photo in list_photos(store, _UNTOUCHED, limit=TRIED_ON):
         if data := preview(store, photo.sha256):
             yield Request(photo.sha256, data)

@@ -11,8 +11,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from pestvision import knowledge
 from pestvision.inference.backbone import CachedBackbone
-from pestvision.inference.views import CROP_SIDE
-from pestvision.models.backbone import PATCH, grid_and_embedding
+from pestvision.models.backbone import grid_and_embedding
 from pestvision.models.base import Logits, Recogniser
 from pestvision.models.files import Memory
 from pestvision.models.frozen_hybrid import FrozenHybrid
@@ -25,10 +24,14 @@ from pestvision.training.pictures.views import View, Views
 from pestvision.training.recipes import Recipe
 
 ANY_SYMPTOM = "disease"
-PATCHES_SEEN = (CROP_SIDE // PATCH) ** 2
+PATCHES_SEEN = 64
 """A step sees only that many of a view's patches. That is quicker, and slows learning the views by heart."""
 EMBEDDINGS_A_STEP = 4
 """The term on the embedding costs next to nothing, so it sees that many times as many views."""
+UNLABELLED_PREY = 0.3
+"""How far a photo of a ladybird or an ant is trusted to show no aphid: sources name only their subject."""
+SHIFT = 0.4
+"""A view is shifted by a random share of what sets another apart, so that its setting does not come to name it."""
 
 
 class TokenData:
@@ -59,9 +62,12 @@ class TokenData:
             torch.tensor([[taxon in getattr(view, column) for taxon in self.taxa] for view in self.views]).float()
             for column in ("labels", "doubtful")
         )
-        self._odds = balanced_weights(self._labels) * torch.tensor([0.6 if view.is_crop else 1 for view in self.views])
+        self._odds = balanced_weights(self._labels) * torch.tensor([0.8 if view.is_crop else 1 for view in self.views])
         kin = self.objective.kin.cpu()
         self._targets, self._weights = self._labels.clone(), losses.label_weights(self._labels, kin) * (1 - doubtful)
+        colonial = torch.tensor([knowledge.taxon(taxon).colonial for taxon in self.taxa])
+        unlabelled_prey = (self._labels @ self.objective.linked.cpu() > 0) & colonial & (self._labels == 0)
+        self._weights *= torch.where(unlabelled_prey, UNLABELLED_PREY, 1)
         if ANY_SYMPTOM in self.taxa:  # It has no photos of its own: every symptom teaches it.
             broad = self.taxa.index(ANY_SYMPTOM)
             self._targets[:, broad] = (self._labels @ kin[:, broad] + self._labels[:, broad]).clamp(max=1)
@@ -77,6 +83,8 @@ class TokenData:
         embeddings, targets, weights = (
             table[many].to(self.device) for table in (self._embeddings, self._targets, self._weights)
         )
+        shifts = SHIFT * torch.randn(len(many), 1, device=self.device) * (embeddings.roll(1, 0) - embeddings.mean(0))
+        grid, embeddings = grid + shifts[: len(rows), -grid.shape[1] :, None, None], embeddings + shifts / 2
         with sdpa_kernel(SDPBackend.MATH):  # On a CPU the fused kernel's backward pass is several times slower.
             terms, pairs, evidence = network.forward_terms(grid, embeddings)
         own = targets[: len(rows)], weights[: len(rows)]

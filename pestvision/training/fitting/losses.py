@@ -8,8 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pestvision import knowledge
-from pestvision.inference.fusion import kinship
-from pestvision.inference.naming import meetings
+from pestvision.inference.kinship import kinship, meetings
 from pestvision.models.base import Logits, pool_patches
 
 PRESENT_WEIGHT = 2.0

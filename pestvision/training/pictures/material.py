@@ -29,8 +29,6 @@ from pestvision.training.pictures.outlines import as_image, cut_out, fit_probe, 
 from pestvision.training.pictures.picture import Cutout, Picture
 from pestvision.training.pictures.variation import captioned, relit, seeded
 
-MOST_ALIKE = 130
-"""Photos of one source, crop and label. More add little to a frozen backbone, and each costs a pass through it."""
 PROBE_PHOTOS = 300
 CUTOUTS_A_TAXON = 36
 
@@ -62,10 +60,7 @@ class Material:
 
     def __init__(self, photos: Iterable[LabelledPhoto], backbone: CachedBackbone) -> None:
         self.backbone = backbone
-        alike = defaultdict(list)
-        for photo in sorted(photos, key=lambda photo: (photo.file.name, photo.file)):
-            alike[photo.labels, photo.source, photo.crop].append(photo)
-        self.photos = [photo for group in alike.values() for photo in group[:MOST_ALIKE]]
+        self.photos = sorted(photos, key=lambda photo: (photo.file.name, photo.file))
         self.plants = [one for one in self.photos if not (one.labels or one.picked or one.crop == "none")]
 
     def upright(self, photo: LabelledPhoto) -> Picture:
@@ -94,7 +89,7 @@ class Material:
     def cutouts(self) -> list[Cutout]:
         """Of each animal, and of each picked leaf, from all its sources in turn."""
         groups = defaultdict(list)
-        for photo in sorted(self.photos, key=lambda photo: photo.file.name):
+        for photo in self.photos:
             if photo.animals or photo.picked:
                 groups[photo.labels, photo.crop].append(photo)
         chosen = [photo for (labels, _), group in groups.items() for photo in group[: self._wanted(labels)]]
@@ -128,7 +123,7 @@ class Material:
         """For picked leaves, and for animals. The latter is also shown photos with no animal."""
         probes = {}
         for picked in {photo.picked for photo in self.photos if photo.picked or photo.animals}:
-            own = sorted((one for one in self.photos if one.picked == picked), key=lambda photo: photo.file.name)
+            own = [one for one in self.photos if one.picked == picked]
             sample = own[:: len(own) // PROBE_PHOTOS + 1]
             patches = on_every_core(lambda photo: self._patches(photo, self.upright(photo)), sample, "Fitting outlines")
             has_subject = torch.tensor([picked or bool(photo.animals) for photo in sample])

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from pestvision import knowledge
-from pestvision.inference.naming import meetings
+from pestvision.inference.kinship import meetings
 from pestvision.training.photo_sets import LabelledPhoto
 from pestvision.training.pictures.material import Material
 from pestvision.training.pictures.picture import Cutout, Picture, somewhere

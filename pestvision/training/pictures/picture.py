@@ -1,12 +1,14 @@
 """A training picture with all that is known of it, and the ways of cutting, turning and pasting that keep that true."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageChops
 
+from pestvision.inference import loading
 from pestvision.records import UNNAMED, Kind
 
 Boxes = NDArray[np.float32]
@@ -53,6 +55,10 @@ class Picture:
     @property
     def fractions(self) -> Boxes:
         return (self.xyxy / (self.image.size * 2)).astype(np.float32)
+
+    @cached_property
+    def brightness(self) -> float:
+        return loading.brightness(self.image)
 
     def showing(self, image: Image.Image) -> "Picture":
         return replace(self, image=image)

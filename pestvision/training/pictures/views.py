@@ -1,6 +1,6 @@
 """What the heads on the frozen backbone learn from: photos, scenes and crops, each read by the backbone once.
 
-They are trained on the views that they infer on: whole photos, and crops around small animals.
+They are trained on the views that they infer on: whole photos, and crops around animals.
 """
 
 from collections import Counter, defaultdict
@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw
 from safetensors.torch import load_file
 from torch import Tensor
 
+from pestvision import knowledge
 from pestvision.inference.loading import working_side
 from pestvision.inference.views import CROP_SIDE, PHOTO_SIDE, crop_reach
 from pestvision.models.backbone import PATCH
@@ -30,9 +31,10 @@ from pestvision.training.pictures.variation import log_uniform, seeded, spread
 FEWEST_VIEWS, MOST_REPEATS = 64, 5
 """A scarce taxon's photos are shown again, framed otherwise, until it has that many views."""
 # Each for every photo of the training set.
-MONTAGES, CROPS = 0.25, 0.5
+MONTAGES, PASTED_CROPS, EMPTY_CROPS = 0.25, 0.13, 0.11
 # For each set with boxes.
-WHOLE_VIEWS_OF_A_SET, CROPS_OF_A_SET = 170, 700
+WHOLE_VIEWS_OF_A_SET = {"plant": 170, "card": 420}
+CROPS_OF_A_SET = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +72,16 @@ class Views:
         photos = self.material.photos
         self.montages.prepare()
         jobs: list[Callable[[], View]] = [partial(self._photo, photo) for photo in photos]
-        jobs += [partial(self._again, photo, number) for photo, number in _repeats(photos)]
-        jobs += [partial(self._montage, number) for number in range(round(MONTAGES * len(photos)))]
-        jobs += [partial(self._crop, number) for number in range(round(CROPS * len(photos)))]
+        repeats = _repeats(photos)
+        jobs += [partial(self._again, *one) for one in repeats]
+        # A photo with an animal is shown a second time as a crop, and any other framed anew.
+        jobs += [partial(self._again, photo, 0) for photo in photos if not photo.animals]
+        animals = [(photo, number) for photo, number in (*((photo, 0) for photo in photos), *repeats) if photo.animals]
+        jobs += [partial(self._crop_of_animal, *one) for one in animals]
+        for make, share in (self._montage, MONTAGES), (self._pasted_crop, PASTED_CROPS), (self._empty, EMPTY_CROPS):
+            jobs += [partial(make, number) for number in range(round(share * len(photos)))]
         for one in self.sets:
-            wholes = max(WHOLE_VIEWS_OF_A_SET, round(1.5 * len(one.pictures)))
+            wholes = max(WHOLE_VIEWS_OF_A_SET[one.kind], round(1.5 * len(one.pictures)))
             jobs += [partial(self._whole_of_set, one, number) for number in range(wholes)]
             jobs += [partial(self._crop_of_set, one, n) for n in range(CROPS_OF_A_SET * _names_a_plants_animals(one))]
         return on_every_core(lambda job: job(), jobs, "Reading views")
@@ -112,21 +119,28 @@ class Views:
     def _montage(self, number: int) -> View:
         return self._varied(self.montages.draw(seeded("montage", number)), PHOTO_SIDE, "montage", number)
 
-    def _crop(self, number: int) -> View:
+    def _crop_of_animal(self, photo: LabelledPhoto, number: int) -> View:
+        random, picture = seeded(photo.file.name, "crop", number), self.material.picture(photo)
+        return self._crop(picture, _on_animal(picture, random), random)
+
+    def _pasted_crop(self, number: int) -> View:
+        random = seeded("pasted crop", number)
+        picture = self.montages.pasted(random)
+        return self._crop(picture, _around(picture, picture.xyxy[-1] if picture.names else None, random), random)
+
+    def _empty(self, number: int) -> View:
+        """What the detector may mistake for an animal: a spot, a bud, a glint."""
+        random = seeded("empty crop", number)
+        picture = self.material.picture(self.montages.photo(random, of_animal=False))
+        return self._crop(picture, _around(picture, None, random), random)
+
+    def _crop(self, picture: Picture, crop: Picture, random: Generator) -> View:
         """A crop names only animals: a symptom is judged on the whole photo."""
-        random = seeded("crop", number)
-        which = random.random()
-        if which < 0.3:
-            picture = self.montages.pasted(random)
-            box = picture.xyxy[-1] if len(picture.xyxy) else None
-        else:
-            picture, box = self.material.picture(self.montages.photo(random, of_animal=which < 0.76)), None
-        crop = _around(picture, box, random) if box is not None else _on_animal(picture, random)
-        if random.random() < 0.4:  # Most animals that get a crop have few pixels.
-            crop = crop.showing(crop.image.resize((round(log_uniform(random, 36, 90)),) * 2).resize(crop.image.size))
+        if random.random() < 0.2:  # An animal that is small in its photo has few pixels.
+            crop = crop.showing(crop.image.resize((round(log_uniform(random, 40, 100)),) * 2).resize(crop.image.size))
         symptoms = picture.labels - picture.masks.keys()
         crop = replace(crop, labels=crop.labels - symptoms, doubtful=crop.doubtful | symptoms)
-        return self._varied(crop.turned(random), CROP_SIDE, "crop", number)
+        return self._varied(crop.turned(random, 0.5), CROP_SIDE, "crop", random.integers(2**62).item())
 
     def _whole_of_set(self, boxed: Boxed, number: int) -> View:
         """Its specks cannot be seen in the whole photo, so their names are neither asked for nor held against it."""
@@ -151,8 +165,8 @@ class Views:
             picture = card_variation.as_liner(picture, random) if look > 0.08 else card_variation.as_blue(picture)
         if light < 0.2:
             picture = card_variation.in_film(picture, random, 0.3)
-        elif light < 0.45:
-            picture = card_variation.under_flash(picture, random, min(picture.image.size) * random.uniform(0.06, 0.4))
+        elif light < 0.55:
+            picture = card_variation.under_flash(picture, random, min(picture.image.size) * random.uniform(0.06, 0.35))
         return card_variation.on_table(picture, self.montages.table(random), random) if framing > 0.7 else picture
 
     def _crop_of_set(self, boxed: Boxed, number: int) -> View:
@@ -188,9 +202,9 @@ def _around(picture: Picture, box: Boxes | None, random: Generator) -> Picture:
     """As the analysis would crop around this box, or around a false one anywhere."""
     longest = max(picture.image.size)
     scale = working_side(longest) / longest
-    length = log_uniform(random, 10, 60) if box is None else float((box[2:] - box[:2]).max()) * scale
-    side = min(crop_reach(length) / scale * spread(random, 0.35), *picture.image.size)
-    around = None if box is None else (box[:2] + box[2:]) / 2 + random.normal(0, 0.05 * side, 2)
+    length = log_uniform(random, 12, 400) if box is None else float((box[2:] - box[:2]).max()) * scale
+    side = crop_reach(length) / scale * spread(random, 0.25)
+    around = None if box is None else (box[:2] + box[2:]) / 2 + random.normal(0, 0.03 * side, 2)
     return picture.window(somewhere(picture.image.size, (side, side), random, around), (CROP_SIDE, CROP_SIDE))
 
 
@@ -199,9 +213,12 @@ def _on_animal(picture: Picture, random: Generator) -> Picture:
     inside = np.argwhere(sum((np.asarray(mask)[::4, ::4] > 127 for mask in picture.masks.values()), np.zeros((1, 1))))
     if not len(inside):
         return _around(picture, None, random)
-    if len(picture.xyxy) and random.random() < 0.8:
+    if len(picture.xyxy) and random.random() < 0.9:
         return _around(picture, picture.xyxy[0], random)
-    side = min(picture.image.size) * random.uniform(0.3, 0.65)
+    colony = any(knowledge.taxon(label).colonial for label in picture.labels)
+    if not (len(picture.xyxy) or colony) and random.random() < 0.7:
+        return _around(picture, 4 * np.quantile(inside[:, ::-1], [0.03, 0.97], 0).ravel().astype(np.float32), random)
+    side = min(picture.image.size) * log_uniform(random, 0.25, 0.8)
     window = somewhere(picture.image.size, (side, side), random, 4 * random.choice(inside)[::-1])
     part = picture.window(window, (CROP_SIDE, CROP_SIDE))
     # A part of a colony still shows its animals. A part of one animal may not be enough to name it.

@@ -106,7 +106,7 @@ def _merged(examples: Iterable[Example]) -> dict[str, Example]:
 
 
 def _says(probes: Probes | None, taxa: list[str], photo: Example) -> frozenset[str]:
-    """The labels that the trained network gives the photo under these lessons, or under none."""
+    """The labels that the trained network gives the photo under these probes, or under none."""
     if probes is None:
         return photo.said
     fires = probes.respond(photo.embedding[None])[0] > 1

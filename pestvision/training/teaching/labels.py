@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pestvision import knowledge
-from pestvision.inference.fusion import kinship
+from pestvision.inference.kinship import kinship
 from pestvision.models.files import Memory
 from pestvision.models.info import ModelInfo
 from pestvision.models.taught import Probes, contested
