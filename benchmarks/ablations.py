@@ -32,7 +32,7 @@ from pestvision.training.recipes import UNSEEN_SOURCES
 TERMS = {
     "the default": (0, 1, 2),
     "no co-attention": (1, 2),
-    "no linear terms": (0,),
+    "co-attention alone": (0,),
     "no term on the patches": (0, 2),
     "no term on the embedding": (0, 1),
     "no pair loss": (3, 1, 2),

@@ -1,4 +1,4 @@
-"""What the recogniser's 8-bit matrix products cost against float32, and what they save.
+"""What the analysis's 8-bit arithmetic costs against float32, and what it saves.
 
 python -m benchmarks.int8 CORPUS [--split val]
 """

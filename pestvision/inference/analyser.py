@@ -183,18 +183,13 @@ class Analyser:
             return self.recognition.heatmap(prediction, taxa[label], view)
 
         heatmaps = {taxa[label]: heatmap(label) for label in np.flatnonzero(present).tolist()}
-        # Where a taught and a trained name claim one animal, the user's own wins.
-        claims = dict(zip(taxa, (values[0] + self.fusion.taught(self.info)).tolist(), strict=True))
-        names, second_names = naming.name_boxes(boxes, heatmaps, claims)
+        taught = np.array(taxa)[self.fusion.taught(self.info)].tolist()
+        names, second_names = naming.name_boxes(boxes, heatmaps, scores, taught)
         heatmaps = {taxon: heat for taxon, heat in heatmaps.items() if taxon not in second_names}
         uncounted = [
             t for t in heatmaps if not naming.countable(t, boxes, names, heatmaps[t], scene.surfaces["animal"])
         ]
-        base = self.detection.base.info
-        # A box that no label backs must be surer, and is no animal at all in a photo of something else.
-        unbacked = (names == UNNAMED) & (
-            (probabilities < base.unbacked_above) | scene.is_unrelated(base.familiar_above)
-        )
+        unbacked = (names == UNNAMED) & (not self.detection.shows_animals(scene, probabilities[names == UNNAMED]))
         shows_subject = bool((present & (routes[0, :SPECKS].max(0) > np.minimum(routes[0, SPECKS], 0))).any())
         return _Verdict(scores, heatmaps, np.where(np.isin(names, uncounted) | unbacked, "", names), shows_subject)
 

@@ -22,6 +22,7 @@ from pestvision.models.files import read_tensors
 from pestvision.records import Kind, Photo, Request
 
 Grid = NDArray[np.float32]
+CROWD = 5
 FILLED = 0.85
 """The share of a photo's longer side that a card takes up in the training photos."""
 
@@ -34,9 +35,9 @@ class Scene:
     settings: dict[str, float]
     familiarity: float
 
-    def is_unrelated(self, familiar_above: float = -1) -> bool:
+    def is_unrelated(self) -> bool:
         """Whether it shows neither a plant nor a small animal."""
-        return self.settings["unrelated"] > 0.5 or self.familiarity < familiar_above
+        return self.settings["unrelated"] > 0.5
 
     def card_window(self, margin: float = 0) -> Window:
         """Around all that may be card, and `margin` cells more. A cell on its edge counts by the share that is card."""
@@ -118,6 +119,12 @@ class Detection:
         large = replace(large, xyxy=(large.xyxy - np.tile(whole * window[:2], 2)).astype(np.float32))
         found = large[np.arange(0)] if strange else scan(chosen.run[kind], scanned, taxa) + large
         return Proposals(kind, chosen.info, scene, window, size, found)
+
+    def shows_animals(self, scene: Scene, probabilities: NDArray[np.float32]) -> bool:
+        """Whether boxes that no label backs count: one of them must be sure, or in an unfamiliar scene a crowd."""
+        info = self.base.info
+        needed = 1 if scene.familiarity >= info.familiar_above else CROWD
+        return not scene.is_unrelated() and bool((probabilities >= info.unbacked_above).sum() >= needed)
 
 
 def _sides(window: Window) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Gives each counted box one of the photo's labels, so that one animal has one box and one name."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,9 @@ def heat_of_boxes(fractions: NDArray[np.float32]) -> NDArray[np.uint8]:
     return np.round(np.minimum(curves[:, 1].T @ curves[:, 0], 1) * 255).astype(np.uint8)
 
 
-def name_boxes(boxes: Boxes, heatmaps: Heatmaps, scores: dict[str, float]) -> tuple[NDArray[np.str_], set[str]]:
+def name_boxes(
+    boxes: Boxes, heatmaps: Heatmaps, scores: dict[str, float], taught: Collection[str] = ()
+) -> tuple[NDArray[np.str_], set[str]]:
     """Each box's name, and the labels that were only a second name for another label's animal.
 
     A label speaks for a box by its heat there, by the scanner's word, and by its heat on boxes of like size: Grad-CAM
@@ -55,12 +58,18 @@ def name_boxes(boxes: Boxes, heatmaps: Heatmaps, scores: dict[str, float]) -> tu
     hottest = np.argsort(-heat, 1)[:, :8]
     likeness = np.exp(-((sizes[hottest][..., None] - sizes) ** 2) / 3)
     borrowed = (np.take_along_axis(heat, hottest, 1)[..., None] * likeness).max(1)
-    main_size = sizes[(heat * np.exp(sizes / 2)).argmax(1), None]
-    fits = (sizes > main_size - np.log(SIZE_RANGE)) | [[knowledge.taxon(label).colonial] for label in labels]
+    main = ((heat + 0.01) * np.exp(sizes / 2)).argmax(1)
+    fits = (sizes > sizes[main, None] - np.log(SIZE_RANGE)) | [[knowledge.taxon(label).colonial] for label in labels]
     evidence = (heat + borrowed / 2) * fits + (boxes.scanned == np.array(labels)[:, None])
     winner = (evidence * np.array([scores[label] for label in labels])[:, None]).argmax(0)
     names = np.where(evidence.max(0) >= LEAST_EVIDENCE, np.array(labels)[winner], UNNAMED)
     known = meetings(labels)
+    # A taught name is the user's word for the animals under its heat, whatever else they were taken for.
+    for label in sorted({*labels} & {*taught}):
+        row = labels.index(label)
+        rival = names[main[row]]
+        if (label, rival) not in known and rival not in taught:
+            names = np.where((names == rival) & fits[row], label, names)
 
     def may_sit_on(taxon: str, other: str) -> bool:
         return taxon != UNNAMED and (knowledge.taxon(taxon).colonial or (taxon, other) in known)

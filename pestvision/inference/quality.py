@@ -84,7 +84,8 @@ def fault_of_card(scene: Scene, boxes: Detections, photo: Photo, overview: Image
     card = scene.surfaces["card"] > 0.5
     if not card.any():
         return None
-    if scene.surfaces["glare"].sum() > GLARING * scene.surfaces["card"].sum():
+    glare = scene.surfaces["glare"]
+    if glare[glare > 0.3].sum() > GLARING * scene.surfaces["card"].sum():  # A white liner is faintly glare all over.
         return GLARE
     boxed = (boxes.xyxy[:, 2:] - boxes.xyxy[:, :2]).prod(1).sum() / (card.mean() * photo.width * photo.height)
     levels = np.asarray(overview).max(2)[np.asarray(Image.fromarray(card).resize(overview.size))]

@@ -35,7 +35,8 @@ class DetectorInfo(BaseModel):
     thresholds: dict[Kind, dict[str, float]]
     # Fitted where there were enough validation boxes.
     rescoring: Rescoring | None = None
-    # On a plant, a box that no label backs counts only from this score, in a photo this like the locator's own.
+    # On a plant, boxes that no label backs count only if one has this score; in a photo less like the locator's own
+    # than this, only if several have.
     unbacked_above: float = 0.0
     familiar_above: float = -1.0
     sources: dict[str, str] = {}

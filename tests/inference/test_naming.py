@@ -47,8 +47,20 @@ def test_one_animal_has_one_name_unless_the_other_is_its_prey():
 def test_a_second_name_goes_though_its_heat_lies_on_the_other_end_of_the_animal():
     heatmaps = {"white_grub": heat([[0.05, 0.05, 0.25, 0.25]]), "earthworm": heat([[0.3, 0.3, 0.5, 0.5]])}
     whole_and_tail = boxes([*LARGE, [0.3, 0.3, 0.5, 0.5]])
-    names, dropped = name_boxes(whole_and_tail, heatmaps, {"white_grub": 1.6, "earthworm": 0.7})
+    names, dropped = name_boxes(whole_and_tail, heatmaps, {"white_grub": 0.9, "earthworm": 0.7})
     assert (names.tolist(), dropped) == (["white_grub", ""], {"earthworm"})
+
+
+def test_a_taught_name_takes_the_animals_from_a_trained_one_but_not_from_its_prey():
+    twins = [*LARGE, [0.55, 0.05, 0.95, 0.5]]
+    heatmaps, scores = (
+        {"white_grub": heat([[0.1, 0.1, 0.15, 0.15]]), "slug": heat(twins)},
+        {"white_grub": 0.6, "slug": 1},
+    )
+    names, dropped = name_boxes(boxes(twins), heatmaps, scores, taught=["white_grub"])
+    assert (names.tolist(), dropped) == (["white_grub"] * 2, {"slug"})
+    heatmaps, scores = {"ladybird": heat(SPECKS[:1]), "aphid": heat(SPECKS)}, {"ladybird": 0.2, "aphid": 1}
+    assert "aphid" in name_boxes(boxes(SPECKS), heatmaps, scores, taught=["ladybird"])[0]
 
 
 def test_a_colony_in_one_box_is_not_one_aphid():

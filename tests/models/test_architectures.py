@@ -52,6 +52,7 @@ def test_learns_is_saved_and_serves_as_the_active_model(name, tmp_path, monkeypa
     network = files.build(info, pretrained=False)
     if name == "default":
         torch.nn.init.normal_(network.patch.weight, std=0.3)
+        torch.nn.init.constant_(network.patch.bias, 30)  # So that some patch is sure of each label.
     photos = [drawn(taxon, 0) for taxon in KNOWN[:2]]
     images = as_batch([square(photo, info.size) for photo in photos])
 
