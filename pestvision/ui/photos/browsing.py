@@ -90,7 +90,7 @@ def ask_filter(store: Store) -> PhotoFilter:
 def browse(store: Store, which: PhotoFilter) -> None:
     total = count_photos(store, which)
     if not total:
-        st.info("No photo matches. Widen the filters to see more.")
+        st.info("No photo matches this view.")
         return
     # Another filter starts on its first page with nothing ticked, so nothing out of sight can be deleted.
     name = zlib.crc32(repr(which).encode())

@@ -185,4 +185,4 @@ def _info(model: str | None) -> ModelInfo | None:
 
 def _diseases_known(detail: PhotoDetail) -> str:
     known = sum(knowledge.taxon(taxon).is_symptom for taxon in detail.scores if taxon != UNSURE_SYMPTOM)
-    return f"It knows {counted(known, 'kind')} of disease or damage, no others." if known else "It knows no disease."
+    return f"Of diseases and damage it knows only {counted(known, 'kind')}." if known else "It knows no disease."
