@@ -23,6 +23,7 @@ from pestvision.records import Kind, Photo, Request
 
 Grid = NDArray[np.float32]
 CROWD = 5
+"""Sure boxes. A photo of something else gets one or two."""
 FILLED = 0.85
 """The share of a photo's longer side that a card takes up in the training photos."""
 

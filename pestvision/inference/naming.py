@@ -64,12 +64,12 @@ def name_boxes(
     winner = (evidence * np.array([scores[label] for label in labels])[:, None]).argmax(0)
     names = np.where(evidence.max(0) >= LEAST_EVIDENCE, np.array(labels)[winner], UNNAMED)
     known = meetings(labels)
-    # A taught name is the user's word for the animals under its heat, whatever else they were taken for.
+    # A taught name is the user's word for the animals under its heat, unless the scanner knows them.
     for label in sorted({*labels} & {*taught}):
         row = labels.index(label)
         rival = names[main[row]]
         if (label, rival) not in known and rival not in taught:
-            names = np.where((names == rival) & fits[row], label, names)
+            names = np.where((names == rival) & fits[row] & (boxes.scanned == UNNAMED), label, names)
 
     def may_sit_on(taxon: str, other: str) -> bool:
         return taxon != UNNAMED and (knowledge.taxon(taxon).colonial or (taxon, other) in known)

@@ -96,7 +96,8 @@ def test_import_names_the_bad_file_stores_the_rest_and_adds_nothing_twice(run, s
     status, out, err = run("import", "good.JPG", "[red]empty.jpg", "--field", "North", "--kind", "card")
     assert (status, out) == (1, "1 added, 0 already in the record.\n")
     assert "[red]empty.jpg is empty" in err
-    assert run("import", "good.JPG") == (0, "0 added, 1 already in the record.\n", "")
+    status, out, err = run("import", "good.JPG")
+    assert (status, out) == (0, "0 added, 1 already in the record.\n") and err.startswith("Photos with no day")
     [photo] = list_photos(store, PhotoFilter())
     assert (photo.field_id, photo.kind, photo.status) == (find_field(store, "North"), "card", "queued")
     assert "Waiting: 1" in run("status")[1]

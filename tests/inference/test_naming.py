@@ -63,6 +63,11 @@ def test_a_taught_name_takes_the_animals_from_a_trained_one_but_not_from_its_pre
     assert "aphid" in name_boxes(boxes(SPECKS), heatmaps, scores, taught=["ladybird"])[0]
 
 
+def test_a_taught_name_with_no_box_does_not_take_the_whitefly():
+    heatmaps, scores = {"slug": heat(LARGE), "whitefly": heat(SPECKS)}, {"slug": 1, "whitefly": 0.7}
+    assert set(name_boxes(boxes(SPECKS, ["whitefly"] * 100), heatmaps, scores, taught=["slug"])[0]) == {"whitefly"}
+
+
 def test_a_colony_in_one_box_is_not_one_aphid():
     assert not countable("aphid", boxes(LARGE), np.array(["aphid"]), heat(LARGE), NO_ANIMAL)
     assert countable("snail", boxes(LARGE), np.array(["snail"]), heat(LARGE), NO_ANIMAL)

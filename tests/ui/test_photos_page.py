@@ -151,7 +151,7 @@ def test_the_model_is_named_with_its_limits(store):
     app = open_photo(photo)
     (marked,) = [line.value for line in app.markdown if "few photos" in line.value]
     assert "pirate bugs" in marked
-    assert "the model “June #3fa9”. It knows 2 kinds of disease or damage" in page_text(app)
+    assert "the model “June #3fa9”. Of diseases and damage it knows only 2 kinds" in page_text(app)
 
 
 def test_each_label_has_a_heatmap_with_an_opacity(store):
